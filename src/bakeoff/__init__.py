@@ -1,0 +1,7 @@
+"""Which classifier should I ship for this table, at which threshold, and how well will it do?"""
+
+from bakeoff.api import Result, export, load, run, score
+from bakeoff.errors import BrokenBatchError, InputError
+
+__version__ = "0.1.0"
+__all__ = ["BrokenBatchError", "InputError", "Result", "export", "load", "run", "score"]

@@ -1,0 +1,3 @@
+from bakeoff.command import main
+
+main()

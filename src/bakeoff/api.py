@@ -1,0 +1,195 @@
+"""The Python interface. Importing it loads no ML library; the first run does."""
+
+from __future__ import annotations
+
+import copy
+import html
+import os
+import time
+import warnings
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bakeoff.errors import InputError
+from bakeoff.options import apply_options, default_folder, section
+from bakeoff.runs import stored
+from bakeoff.runs.folder import Folder, Manifest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bakeoff.decision.classifier import Classifier
+
+PathLike = str | os.PathLike[str]
+RecipeLike = PathLike | Mapping[str, Any] | None
+
+
+class Result:
+    """A finished run. A notebook shows it as its report."""
+
+    def __init__(self, folder: Folder, manifest: Manifest) -> None:
+        self._folder, self._manifest = folder, manifest
+        self.out: Path = folder.path
+        self.report: Path = folder.path / manifest.files["html_report"]
+        self.summary: dict[str, Any] = stored.load(folder, manifest, "summary")
+
+    @property
+    def verdict(self) -> str:
+        return str(self.summary["verdict"])
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        from bakeoff.report.summary import leaderboard_table
+
+        return leaderboard_table(self.summary)
+
+    @cached_property
+    def model(self) -> Classifier:
+        model: Classifier = stored.load(self._folder, self._manifest, "model")
+        return model
+
+    def __repr__(self) -> str:
+        return self.verdict
+
+    def _repr_html_(self) -> str:
+        page = html.escape(self.report.read_text(encoding="utf-8"))
+        return f'<iframe sandbox="allow-scripts" style="width:100%;height:720px;border:0" srcdoc="{page}"></iframe>'
+
+
+def _conf() -> Path:
+    """A wheel carries `conf/base`; an editable install uses the checkout's."""
+    package = Path(__file__).parent
+    return package / "conf" if (package / "conf").is_dir() else package.parents[1] / "conf"
+
+
+def _settings(recipe: RecipeLike) -> dict[str, Any]:
+    if recipe is None or isinstance(recipe, Mapping):
+        return copy.deepcopy(dict(recipe or {}))
+    from bakeoff.runs.recipes import read_settings
+
+    return read_settings(Path(recipe))
+
+
+def _credentials(recipe: RecipeLike) -> dict[str, Any]:
+    """From a credentials.yml beside the recipe, as in a study's folder."""
+    from kedro.config import OmegaConfigLoader
+
+    if (
+        recipe is None
+        or isinstance(recipe, Mapping)
+        or not Path(recipe).with_name("credentials.yml").exists()
+    ):
+        return {}
+    patterns = {"credentials": ["credentials.yml"], "globals": []}
+    return OmegaConfigLoader(Path(recipe).resolve().parent, config_patterns=patterns)["credentials"]
+
+
+def _place(table: Any, dataset: str, part: dict[str, Any], key: str) -> dict[str, Any]:
+    """Put a path into the recipe, or return a frame under its dataset's name."""
+    if isinstance(table, str | os.PathLike):
+        part[key] = os.fspath(table)
+    elif table is not None:
+        if not hasattr(table, "columns"):
+            raise InputError(f"A table is a path or a DataFrame, not a {type(table).__name__}.")
+        part.pop(key, None)
+        return {dataset: table.to_pandas() if hasattr(table, "to_pandas") else table}
+    return {}
+
+
+def _execute(
+    pipeline: str, settings: dict[str, Any], recipe: RecipeLike, **request: Any
+) -> tuple[str, dict[str, Any]]:
+    from bakeoff.recipe import parse_recipe
+
+    parsed = parse_recipe(settings)
+    # Kedro configures logging on import, and by default takes over the root logger.
+    os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(_conf() / "logging.yml"))
+    from kedro.framework.project import configure_project
+
+    from bakeoff.runs.context import Request
+    from bakeoff.runs.session import StudySession
+
+    configure_project("bakeoff", preserve_logging=True)
+    asked = {"request": Request(parsed, credentials=_credentials(recipe), **request)}
+    with StudySession.create(_conf(), False, "base", asked, str(_conf())) as session:
+        return session.session_id, session.run(pipeline_names=[pipeline])
+
+
+def run(
+    table: PathLike | pd.DataFrame | None = None,
+    target: str | None = None,
+    *,
+    recipe: RecipeLike = None,
+    test: PathLike | pd.DataFrame | None = None,
+    started: float | None = None,
+    **options: Any,
+) -> Result:
+    """Compare, tune, test and store a classifier. The keywords are the command's options.
+
+    `recipe` is a path or a dict. `started` is the `time.time()` from which a budget counts.
+    """
+    started, settings = started or time.time(), _settings(recipe)
+    apply_options(settings, options | {"target": target})
+    source = section(settings, "table")
+    frames = _place(table, "source", source, "path") | _place(test, "test_source", source, "test")
+    if table is not None:
+        source.pop("dataset", None)
+    name = str(section(settings, "target").get("column", ""))
+    out = section(settings, "run").get("out") or default_folder(
+        str(source.get("path") or "table"), name
+    )
+    settings["run"]["out"] = out
+    run_id, _ = _execute("__default__", settings, recipe, frames=frames, started=started)
+    return load(out, run_id)
+
+
+def load(folder: PathLike, run: str | None = None) -> Result:
+    """A stored run: the live one, unless another is named. Load only your own."""
+    found = Folder(Path(folder).expanduser().absolute())
+    return Result(found, found.find(run))
+
+
+def score_table(
+    folder: PathLike, table: Any, out: PathLike | None, recipe: RecipeLike, options: dict[str, Any]
+) -> dict[str, Any]:
+    """Run the scoring pipeline, and return its datasets."""
+    found = Folder(Path(folder).expanduser().absolute())
+    scoring = section(_settings(recipe), "scoring")
+    scoring |= {name: value for name, value in options.items() if value is not None}
+    frames = _place(table, "batch", scoring, "path")
+    if table is None and not (scoring.get("path") or scoring.get("dataset")):
+        raise InputError("There is no table to score. Give one, or set scoring.path in the recipe.")
+    manifest = found.find(scoring.get("run"))
+    scoring |= {"run": manifest.run, "out": out and os.fspath(out)}
+    settings = {
+        "target": {"column": manifest.target},
+        "run": {"out": str(found.path)},
+        "scoring": scoring,
+    }
+    return _execute("scoring", settings, recipe, frames=frames, in_memory=out is None)[1]
+
+
+def score(
+    folder: PathLike,
+    table: PathLike | pd.DataFrame | None = None,
+    *,
+    recipe: RecipeLike = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Predictions, one row per input row. Findings are warnings, and are kept in `.attrs`."""
+    outputs = score_table(folder, table, None, recipe, options)
+    predictions: pd.DataFrame = outputs["predictions"].load()
+    if table is not None and not isinstance(table, str | os.PathLike) and hasattr(table, "index"):
+        predictions.index = table.index
+    predictions.attrs = outputs["batch_report"].load()
+    for finding in predictions.attrs["findings"]:
+        warnings.warn(finding["message"], stacklevel=2)
+    return predictions
+
+
+def export(folder: PathLike, out: PathLike, run: str | None = None) -> Path:
+    """Write the model as one pickle that needs no bakeoff. Returns its requirements file."""
+    found = Folder(Path(folder).expanduser().absolute())
+    return stored.export(found, found.find(run), Path(out))

@@ -1,0 +1,63 @@
+"""When a batch has the target: the real scores, beside those promised at training."""
+
+from typing import Any
+
+import numpy as np
+
+from bakeoff.batch.profile import Profile
+from bakeoff.decision.classifier import Classifier
+from bakeoff.decision.evaluation import held_out_figures
+from bakeoff.decision.intervals import Bootstrap, Forecast
+from bakeoff.decision.verdict import show_figure
+from bakeoff.findings import Finding
+from bakeoff.measure.metrics import METRICS, Truth
+
+MOST_ROWS = 50_000
+
+
+class LabelledSample:
+    """An even sample of the labelled rows, of bounded size however long the batch is."""
+
+    def __init__(self, classes: int) -> None:
+        self.random = np.random.default_rng(0)
+        self.kept = np.empty((0, 2 + classes))  # a lottery number, the label, the probabilities
+        self.rows = 0
+
+    def add(self, labels: np.ndarray, probabilities: np.ndarray) -> None:
+        lines = np.column_stack([self.random.random(len(labels)), labels, probabilities])[
+            labels >= 0
+        ]
+        self.rows += len(lines)
+        self.kept = np.concatenate([self.kept, lines])
+        if len(self.kept) > MOST_ROWS:
+            self.kept = self.kept[np.argpartition(self.kept[:, 0], MOST_ROWS)[:MOST_ROWS]]
+
+
+def compare_with_promise(
+    sample: LabelledSample, model: Classifier, profile: Profile
+) -> tuple[dict[str, Any] | None, list[Finding]]:
+    labels, classes = sample.kept[:, 1].astype(int), model.intake.classes
+    if len(np.unique(labels)) < 2:
+        return None, []
+    bootstrap = Bootstrap(
+        Truth(labels, len(classes.labels), classes.positive), np.arange(len(labels))
+    )
+    real = held_out_figures(bootstrap, Forecast(sample.kept[:, 2:], model.threshold))
+    name = profile.metric if profile.metric in real else "roc_auc"
+    metric, now, then = METRICS[name], real[name], (profile.promised or {}).get(name)
+    message = (
+        f"On its {sample.rows:,} labelled rows the batch scores {metric.label} {show_figure(now)}"
+    )
+    retrain = False
+    if then and then["value"] is not None and now["value"] is not None:
+        best, worst = ("high", "low") if metric.sign > 0 else ("low", "high")
+        # Independent errors add in squares.
+        noise = np.hypot(now[best] - now["value"], then["value"] - then[worst])
+        retrain = bool(metric.sign * (then["value"] - now["value"]) > max(noise, 0.01))
+        message += f"; training promised {show_figure(then)}"
+        message += (
+            ". That is clearly worse: retrain" if retrain else ". There is no need to retrain"
+        )
+    performance = {"rows": sample.rows, "sampled": len(labels), "metric": name, "real": real}
+    performance |= {"promised": profile.promised, "retrain": retrain, "message": f"{message}."}
+    return performance, [Finding("retrain", [classes.column], f"{message}.")] if retrain else []

@@ -1,0 +1,34 @@
+"""Each row's main reasons: how its probability would move if one value were the typical one."""
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.batch.profile import Profile
+from bakeoff.decision.classifier import Classifier
+
+REASONS = 3
+_TRIED = 15  # columns; each costs one more prediction of every row
+
+
+def reasons(
+    model: Classifier, profile: Profile, typed: pd.DataFrame, probabilities: np.ndarray
+) -> dict[str, pd.Series]:
+    """The sign refers to the positive class or, with more classes, to the predicted one."""
+    columns = sorted(model.intake.columns, key=lambda c: -profile.columns[c.name].weight)[:_TRIED]
+    positive, rows = model.intake.classes.positive, np.arange(len(typed))
+    label = probabilities.argmax(axis=1) if positive is None else positive
+    moves = np.zeros((len(typed), max(len(columns), REASONS)))
+    for at, column in enumerate(columns):
+        typical = profile.columns[column.name].typical
+        value = "" if column.kind == "text" else np.nan if typical is None else typical
+        without = model.probabilities(typed.assign(**{column.name: value}))
+        moves[:, at] = probabilities[rows, label] - without[rows, label]
+    order, found = np.argsort(-np.abs(moves), axis=1, kind="stable"), {}
+    for rank in range(REASONS):
+        texts = np.full(len(typed), "", dtype=object)
+        for at, column in enumerate(columns):
+            chosen = np.flatnonzero((order[:, rank] == at) & (moves[:, at] != 0))
+            pairs = zip(typed[column.name].iloc[chosen], moves[chosen, at], strict=True)
+            texts[chosen] = [f"{column.name} = {column.show(v)} ({move:+.3f})" for v, move in pairs]
+        found[f"reason_{rank + 1}"] = pd.Series(texts, dtype="str")
+    return found

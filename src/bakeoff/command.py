@@ -1,0 +1,211 @@
+"""The `bakeoff` command. (Kedro would take a module called `cli` for its own commands.)"""
+
+import contextlib
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bakeoff import __version__, api
+from bakeoff.errors import InputError, count
+from bakeoff.runs.folder import Folder
+
+_STARTED = time.time()
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+def _flag(*names: str, help: str) -> Decorator:
+    """Unset unless given, so that it overrides a recipe only then."""
+    return click.option(*names, is_flag=True, default=None, help=help)
+
+
+_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else."
+)
+_folder = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+_run = click.option("--run", metavar="ID", help="Use this run instead of the live one.")
+
+
+def _reading(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option(
+            "--dates",
+            type=click.Choice(["day_first", "month_first"]),
+            help="For dates such as 01/02/2024.",
+        ),
+        click.option("--decimal", type=click.Choice([".", ","]), help="For numbers such as 1.234."),
+        click.option("--separator", metavar="CHAR", help="Between a text file's cells."),
+        click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
+        click.option("--sheet", metavar="NAME", help="The workbook's sheet."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="bakeoff")
+def bakeoff() -> None:
+    """Which classifier should I ship for this table, at which threshold, and how well will it do?"""
+
+
+@bakeoff.command()
+@click.argument("table", required=False)
+@click.option("--target", metavar="COLUMN", help="The column to predict.")
+@click.option("--out", metavar="DIR", help="Default: bakeoff-runs/<table>-<target>.")
+@click.option(
+    "--positive",
+    metavar="LABEL",
+    help="Default: the last run's, else 1, true or yes, else the rarer.",
+)
+@click.option("--metric", metavar="NAME", help="What ranks the models. Default: roc_auc.")
+@click.option(
+    "--drop", metavar="COLUMN", multiple=True, help="Never use this column. May be repeated."
+)
+@click.option(
+    "--keep", metavar="COLUMN", multiple=True, help="Use this column whatever the audit finds."
+)
+@click.option("--test", metavar="TABLE", help="Held-out rows; all of TABLE is then for training.")
+@click.option(
+    "--time", metavar="COLUMN", help="Hold out the latest rows, and validate in time order."
+)
+@click.option("--group", metavar="COLUMN", help="Keep each group on one side of every split.")
+@click.option("--models", metavar="A,B,C", help="Compare these instead of the default portfolio.")
+@_flag("--exhaustive", help="Run every model on every fold.")
+@click.option("--gain", metavar="tp=12.5,fp=-2", help="The worth of each outcome: tp, fp, fn, tn.")
+@click.option("--threshold", type=float, help="Fix the threshold on the model's own scores.")
+@click.option("--min-precision", type=float, help="Flag as many as this precision allows.")
+@click.option("--min-recall", type=float, help="Flag as few as this recall allows.")
+@click.option("--capacity", type=float, help="Flag at most this share of the rows, such as 0.1.")
+@click.option(
+    "--prevalence", type=float, help="The real share of positives, if the table is oversampled."
+)
+@click.option(
+    "--choose", type=click.Choice(["best", "simplest"]), help="Which of the tied models ships."
+)
+@_flag("--refit", help="After the test, fit the same choice on all rows.")
+@click.option(
+    "--promote", type=click.Choice(["always", "if-better"]), help="When the new run goes live."
+)
+@click.option("--budget", type=float, metavar="SECONDS", help="Bound the whole command's time.")
+@click.option("--jobs", type=int, metavar="N", help="Fits at a time. Default: one per core.")
+@click.option("--seed", type=int, metavar="N", help="Seed of the split, the folds and the models.")
+@click.option(
+    "--recipe", metavar="FILE", help="A study's parameters.yml; TABLE and options override it."
+)
+@_reading
+@_json
+def run(table: str | None, as_json: bool, **options: Any) -> None:
+    """Compare, tune, test and store a classifier for TABLE."""
+    from bakeoff import terminal
+
+    with contextlib.redirect_stdout(sys.stderr):  # a verbose model must not spoil the JSON
+        summary = api.run(table, started=_STARTED, **options).summary
+    click.echo(json.dumps(summary)) if as_json else terminal.show_run(summary)
+
+
+@bakeoff.command()
+@_folder
+@click.argument("table", required=False)
+@click.option("--out", metavar="FILE", required=True, help="The predictions: .csv or .parquet.")
+@_run
+@_flag("--explain", help="Add each row's three main reasons.")
+@_flag("--force", help="Score a batch that looks broken.")
+@click.option("--recipe", metavar="FILE", help="Take settings from this recipe's scoring section.")
+@_reading
+@_json
+def score(
+    folder: Path, table: str | None, out: str, recipe: str | None, as_json: bool, **options: Any
+) -> None:
+    """Write predictions for TABLE with the live model in DIR."""
+    from bakeoff import terminal
+
+    with contextlib.redirect_stdout(sys.stderr):
+        report = api.score_table(folder, table, out, recipe, options)["batch_report"].load()
+    click.echo(json.dumps(report)) if as_json else terminal.show_batch(report, out)
+
+
+@bakeoff.command()
+@_folder
+@_json
+def runs(folder: Path, as_json: bool) -> None:
+    """List the finished runs in DIR, oldest first."""
+    from bakeoff import terminal
+
+    found = Folder(folder.absolute())
+    live = found.find(None).run
+    listed = [
+        {"run": m.run, "finished": m.finished, "live": m.run == live, **(m.result or {})}
+        | {"report": str(found.path / m.files["html_report"])}
+        for m in found.tested()
+    ]
+    click.echo(json.dumps({"live": live, "runs": listed})) if as_json else terminal.show_runs(
+        listed
+    )
+
+
+@bakeoff.command()
+@_folder
+@click.argument("run_id", metavar="RUN")
+def promote(folder: Path, run_id: str) -> None:
+    """Make RUN the live run of DIR. Any part of its id that is unique will do."""
+    from bakeoff.runs.libraries import check_libraries
+
+    found = Folder(folder.absolute())
+    manifest = found.find(run_id)
+    check_libraries(found, manifest)
+    found.promote(manifest.run)
+    click.echo(f"Run {manifest.run} is live.")
+
+
+@bakeoff.command()
+@_folder
+@click.option(
+    "--keep", type=click.IntRange(1), default=5, show_default=True, help="Newest runs to keep."
+)
+def prune(folder: Path, keep: int) -> None:
+    """Delete old runs from DIR. The live run always stays."""
+    from bakeoff.runs import prune as pruning
+
+    if not (folder / "runs" / "prune.lock").exists() and not Folder(folder).manifests():
+        raise InputError(f"{folder} holds no runs.")
+    removed, freed = pruning.prune(Folder(folder.absolute()), keep)
+    click.echo(f"Removed {count(len(removed), 'run')} and freed {freed / 1e6:,.1f} MB.")
+
+
+@bakeoff.command()
+@_folder
+@click.option("--out", metavar="FILE", required=True, help="The model, as a .pkl file.")
+@_run
+def export(folder: Path, out: str, run: str | None) -> None:
+    """Write the live model of DIR as one file, for use without bakeoff."""
+    click.echo(f"Wrote {out} and its pinned requirements, {api.export(folder, out, run)}.")
+
+
+def main() -> None:
+    """Leave at once: a fit abandoned at a deadline or on Ctrl-C must not hold the process."""
+    code = 0
+    try:
+        code = bakeoff.main(prog_name="bakeoff", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        code = error.exit_code
+    except click.Abort:
+        click.echo("Stopped. Earlier runs are unchanged.", err=True)
+        code = 130
+    except SystemExit as stop:
+        code = stop.code if isinstance(stop.code, int) else 1
+    except OSError as error:
+        click.echo(
+            f"Error: {error.filename or 'A file'} cannot be used: {error.strerror}.", err=True
+        )
+        code = 2
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(code)

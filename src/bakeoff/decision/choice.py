@@ -1,0 +1,89 @@
+"""Choose the model to ship, and settle all about it that the folds can settle."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bakeoff.decision.classifier import Design
+from bakeoff.decision.rule import Rule, choose_rule, out_of_fold, rule_findings
+from bakeoff.findings import Finding
+from bakeoff.measure.metrics import measure, score
+from bakeoff.measure.pooling import Pooling
+from bakeoff.search.candidates import Candidate
+from bakeoff.search.models import BLEND, find_model
+from bakeoff.search.standings import Standing, picks, standings
+from bakeoff.search.trials import Judge, Predictions, Trial
+
+
+@dataclass(frozen=True)
+class Choice:
+    winner: str
+    picks: dict[str, str]
+    standings: list[Standing]
+    designs: list[Design]  # the winner first, then any others to be tested
+    baselines: dict[str, Rule]
+    fit_seconds: dict[str, float]  # per member, foreseen for all training rows
+    metrics: dict[str, dict[str, float | None]]  # per model, on out-of-fold predictions
+    findings: list[Finding]
+
+
+def _for_all_rows(trial: Trial, rows: int) -> Candidate:
+    """A booster that stopped early gets the folds' rounds, and a few more for the added rows."""
+    if not trial.rounds:
+        return trial.candidate
+    rounds = np.mean([trial.rounds[fold] for fold in sorted(trial.rounds)])
+    rounds *= min((rows / trial.fit_rows) ** 0.5, 1.5)
+    params = {str(find_model(trial.candidate.model).rounds): max(round(float(rounds)), 1)}
+    return replace(trial.candidate, params=trial.candidate.params | params, stops_early=False)
+
+
+def choose(
+    trials: list[Trial],
+    predictions: dict[str, Predictions],
+    judge: Judge,
+    *,
+    pick: str,
+    every_model: bool,
+    seed: int,
+) -> Choice:
+    by_name, rows = {trial.name: trial for trial in trials}, len(judge.truth.labels)
+    table = standings(trials, judge)
+    named = picks(table, trials)
+    ran = [row.model for row in table if row.folds and row.status in ("finished", "dropped")]
+    rules = {
+        name: choose_rule(
+            predictions[name], judge, calibrate=not by_name[name].candidate.is_baseline
+        )
+        for name in ran
+    }
+
+    def design(name: str) -> Design:
+        params = by_name[name].candidate.params
+        blended = by_name[name].candidate.model == BLEND
+        members = [by_name[member] for member in (params["members"] if blended else [name])]
+        pooling = Pooling(params["weights"], params["biases"]) if blended else None
+        return Design(name, [_for_all_rows(m, rows) for m in members], pooling, rules[name], seed)
+
+    winner = named[pick]
+    others = [
+        n for n in ran if every_model and n != winner and not by_name[n].candidate.is_baseline
+    ]
+    metrics = {}
+    for name, rule in rules.items():
+        truth, own = out_of_fold(predictions[name], judge)
+        values = measure(score(truth, rule.probabilities(own), rule.threshold))
+        metrics[name] = {key: None if np.isnan(v[0]) else float(v[0]) for key, v in values.items()}
+    return Choice(
+        winner,
+        named,
+        table,
+        [design(name) for name in (winner, *others)],
+        {name: rule for name, rule in rules.items() if by_name[name].candidate.is_baseline},
+        {
+            t.name: t.seconds / len(t.scores) * rows / t.fit_rows
+            for t in trials
+            if t.fit_rows and t.scores
+        },
+        metrics,
+        rule_findings(rules[winner], *out_of_fold(predictions[winner], judge), judge.goal),
+    )

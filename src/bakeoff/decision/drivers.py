@@ -1,0 +1,227 @@
+"""What drives the model and where it does worst, by the user's own columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.decision.classifier import Classifier
+from bakeoff.measure.metrics import METRICS, Truth, score
+from bakeoff.search.arena import sample_rows
+from bakeoff.search.member import Member
+from bakeoff.search.pool import Pool
+from bakeoff.table.schema import Column
+
+MOST_COLUMNS = 40
+_SHUFFLED_ROWS = 24_000  # over all columns
+_EFFECTS = 6
+_EFFECT_ROWS = 100
+_SEGMENT_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The mean probability of a class when every row is given each of some values."""
+
+    column: str
+    label: str
+    direction: str
+    points: list[tuple[str, float]]
+
+
+@dataclass(frozen=True)
+class Segment:
+    column: str
+    value: str
+    rows: int
+    wrong: float
+    roc_auc: float | None
+
+
+@dataclass(frozen=True)
+class Weights:
+    model: str
+    kind: str  # coefficients or importances
+    values: list[tuple[str, float]]
+
+
+@dataclass(frozen=True)
+class Drivers:
+    importance: dict[str, float]  # the fall in ROC AUC when the column is shuffled
+    effects: list[Effect]
+    weights: list[Weights]
+    segments: list[Segment]
+    wrong: float
+
+
+def _native(member: Member) -> tuple[str, np.ndarray] | None:
+    for kind, name in (("coefficients", "coef_"), ("importances", "feature_importances_")):
+        if (values := getattr(member.estimator, name, None)) is not None:
+            values = np.atleast_2d(values)
+            return kind, values[0] if len(values) == 1 else np.abs(values).mean(axis=0)
+    return None
+
+
+def _by_source(member: Member, values: np.ndarray) -> pd.Series:
+    sizes = pd.Series(np.abs(values)).groupby([f.source for f in member.view.outputs()]).sum()
+    return sizes / max(sizes.sum(), 1e-12)
+
+
+def main_columns(model: Classifier, alone: dict[str, float]) -> list[str]:
+    """Every column or, in a wide table, those that the estimators themselves weigh most."""
+    if len(alone) <= MOST_COLUMNS:
+        return list(alone)
+    weight = pd.Series(alone) * 1e-3
+    for member in model.members_:
+        if native := _native(member):
+            weight = weight.add(_by_source(member, native[1]), fill_value=0)
+    return list(weight.nlargest(MOST_COLUMNS).index)
+
+
+def with_each(
+    pool: Pool, frame: pd.DataFrame, changes: list[tuple[str, object]]
+) -> list[np.ndarray]:
+    """The probabilities of the frame under each change of one column, in a few large calls."""
+    model: Classifier = pool.shared
+    size = max(min(400_000 // frame.size, -(-len(changes) // 2)), 1)
+
+    def scored(_: Classifier, start: int) -> list[np.ndarray]:
+        copies = [frame.assign(**{name: values}) for name, values in changes[start : start + size]]
+        return np.split(model.probabilities(pd.concat(copies, ignore_index=True)), len(copies))
+
+    return [each for part in pool.map(scored, range(0, len(changes), size)) for each in part]
+
+
+def shuffled(
+    pool: Pool, frame: pd.DataFrame, names: list[str]
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The frame's probabilities as it is, and with each column shuffled in turn."""
+    order = np.random.default_rng(0).permutation(len(frame))
+    changes: list[tuple[str, object]] = [(names[0], frame[names[0]].array)]
+    changes += [(name, frame[name].array[order]) for name in names]
+    plain, *others = with_each(pool, frame, changes)
+    return plain, others
+
+
+def _grid(values: pd.Series, column: Column) -> list[float]:
+    if column.has_levels:
+        return list(values[values >= 0].value_counts().index[:6])
+    shares = [0.03, 0.2, 0.4, 0.6, 0.8, 0.97]
+    return sorted(set(values.dropna().quantile(shares, interpolation="nearest").dropna()))
+
+
+def _effects(pool: Pool, frame: pd.DataFrame, columns: list[Column]) -> list[Effect]:
+    classes = pool.shared.intake.classes
+    grids = {c.name: _grid(frame[c.name], c) for c in columns if c.kind != "text"}
+    grids = {name: grid for name, grid in grids.items() if len(grid) > 1}
+    changes: list[tuple[str, object]] = [
+        (name, value) for name, grid in grids.items() for value in grid
+    ]
+    some = frame.iloc[:: len(frame) // _EFFECT_ROWS + 1]
+    means = iter([scores.mean(axis=0) for scores in with_each(pool, some, changes)])
+    effects = []
+    for column in (column for column in columns if column.name in grids):
+        curve = np.array([next(means) for _ in grids[column.name]])
+        label = (
+            int(np.ptp(curve, axis=0).argmax()) if classes.positive is None else classes.positive
+        )
+        shown = [column.show(value) for value in grids[column.name]]
+        chances = curve[:, label]
+        direction = f"is likeliest at {shown[chances.argmax()]}"
+        if not column.has_levels and abs(chances[-1] - chances[0]) > 0.8 * np.ptp(chances):
+            direction = f"gets {'likelier' if chances[-1] > chances[0] else 'rarer'} as it rises"
+        points = list(zip(shown, chances.tolist(), strict=True))
+        effects.append(Effect(column.name, classes.labels[label], direction, points))
+    return effects
+
+
+def _weights(model: Classifier) -> list[Weights]:
+    found: dict[str, Weights] = {}
+    shares = model.design.blend.weights if model.design.blend else [1]
+    for at in np.argsort(shares)[::-1]:
+        member = model.members_[at]
+        native = _native(member)
+        if native is None or native[0] in found or member.view.name == "splines":
+            continue
+        kind, values = native
+        if kind == "importances":
+            named = _by_source(member, values)
+        else:
+            sign = -1 if model.intake.classes.positive == 0 else 1
+            named = pd.Series(sign * values, [feature.name for feature in member.view.outputs()])
+        top = named.iloc[np.argsort(-named.abs().to_numpy(), kind="stable")[:12]]
+        found[kind] = Weights(
+            member.candidate.name, kind, [(str(n), float(v)) for n, v in top.items()]
+        )
+    return list(found.values())
+
+
+def _segments(
+    frame: pd.DataFrame, columns: list[Column], truth: Truth, scores: np.ndarray, wrong: np.ndarray
+) -> list[Segment]:
+    """Per column, the value or quarter whose errors stand out most from chance."""
+    found, overall = [], wrong.mean()
+    for column in (column for column in columns if column.kind != "text"):
+        values = frame[column.name].to_numpy()
+        parts = values
+        if not column.has_levels and frame[column.name].nunique() > 6:
+            edges = np.unique(np.nanquantile(values, [0.25, 0.5, 0.75], method="nearest"))
+            parts = np.where(np.isnan(values), np.nan, np.searchsorted(edges, values))
+        codes = pd.factorize(parts, use_na_sentinel=False)[0]
+        sizes = np.bincount(codes)
+        excess = (
+            (np.bincount(codes, wrong) / sizes - overall)
+            * np.sqrt(sizes)
+            * (sizes >= _SEGMENT_ROWS)
+        )
+        if excess.max() <= 2 * np.sqrt(overall * (1 - overall)):
+            continue
+        rows = np.flatnonzero(codes == excess.argmax())
+        span = " to ".join(
+            dict.fromkeys(map(column.show, (values[rows].min(), values[rows].max())))
+        )
+        auc = float(METRICS["roc_auc"](score(truth.take(rows), scores[rows], None))[0])
+        found.append(
+            Segment(
+                column.name,
+                span,
+                len(rows),
+                float(wrong[rows].mean()),
+                None if np.isnan(auc) else auc,
+            )
+        )
+    return sorted(found, key=lambda segment: -segment.wrong)[:6]
+
+
+def find_drivers(
+    pool: Pool,
+    frame: pd.DataFrame,
+    truth: Truth,
+    scores: np.ndarray,
+    alone: dict[str, float],
+    effort: float,
+) -> Drivers:
+    """`effort` below 1 takes fewer rows, for a run that is short of time."""
+    model: Classifier = pool.shared
+    names = main_columns(model, alone)
+    most = max(int(effort * min(_SHUFFLED_ROWS / len(names), 3_000)), 100)
+    # Up to half of the sample goes to the rarer classes; ROC AUC does not depend on their shares.
+    common = truth.labels == np.bincount(truth.labels).argmax()
+    rows = sample_rows(
+        np.flatnonzero(~common), truth.labels, max(most // 2, most - int(common.sum()))
+    )
+    rows = np.append(rows, sample_rows(np.flatnonzero(common), truth.labels, most - len(rows)))
+    plain, others = shuffled(pool, frame.iloc[rows], names)
+    aucs = [METRICS["roc_auc"](score(truth.take(rows), s, None))[0] for s in (plain, *others)]
+    falls = pd.Series(np.nan_to_num(aucs[0] - np.array(aucs[1:])), names)
+    falls = falls.sort_values(ascending=False, kind="stable")
+    by_name = {column.name: column for column in model.intake.columns}
+    columns = [by_name[name] for name in falls.index]
+    wrong = model.decide(scores) != truth.labels
+    return Drivers(
+        {str(name): float(fall) for name, fall in falls.items()},
+        _effects(pool, frame, [c for c in columns[:_EFFECTS] if falls[c.name] > 0]),
+        _weights(model),
+        _segments(frame, columns, truth, scores, wrong),
+        float(wrong.mean()),
+    )

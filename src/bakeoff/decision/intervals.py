@@ -1,0 +1,108 @@
+"""95% intervals by the Bayesian bootstrap (Rubin, 1981), over rows, groups or blocks of time.
+
+Each class gets half a row that the model gets right and half a row that it gets wrong. For a
+rate this gives Jeffreys' interval, and it keeps a perfect score's interval from being a point.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from bakeoff.measure.metrics import Scored, Truth, measure, predict, score
+
+_CELLS = 1_500_000
+_Z = 1.959964
+_FEWEST_CLUSTERS = 3
+
+Figures = dict[str, dict[str, float | None]]
+
+
+@dataclass(frozen=True)
+class Forecast:
+    scores: np.ndarray
+    threshold: float | None
+
+
+def clusters_of(outcomes: pd.DataFrame) -> np.ndarray:
+    """Rows that rise and fall together: a group, a block of time, or copies of one row."""
+    clusters = pd.factorize(outcomes["unit"])[0]
+    if "time" in outcomes and "group" not in outcomes:
+        moments, period = np.unique(outcomes["time"], return_inverse=True)
+        blocks = min(len(moments), max(round(len(moments) ** 0.5), 8))
+        clusters = period * blocks // len(moments)
+    return clusters if clusters.max() + 1 >= _FEWEST_CLUSTERS else np.arange(len(outcomes))
+
+
+class Bootstrap:
+    """The same seeded weights for every model, so that differences are paired."""
+
+    def __init__(self, truth: Truth, clusters: np.ndarray) -> None:
+        self.truth, self.clusters = truth, clusters
+        cells = len(clusters) * (1 if truth.classes == 2 else truth.classes)
+        self.draws = int(np.clip(_CELLS // cells, 100, 2_000))
+        self.batch = max(_CELLS // 8 // len(clusters), 1)
+        present = np.unique(truth.labels)
+        labels = np.concatenate([truth.labels, present, present])
+        gains = truth.gains
+        if gains is not None:
+            usual = np.array([gains[truth.labels == label].mean(axis=0) for label in present])
+            gains = np.concatenate([gains, usual, usual])
+        self.padded = Truth(labels, truth.classes, truth.positive, gains, truth.prevalence)
+        other = np.roll(present, 1) if len(present) > 1 else (present + 1) % truth.classes
+        self.said = np.concatenate([present, other])
+
+    def _samples(
+        self, forecast: Forecast, of: Callable[[Scored], dict[str, np.ndarray]]
+    ) -> dict[str, np.ndarray]:
+        surest = forecast.scores[forecast.scores.argmax(axis=0)]
+        scores = np.concatenate([forecast.scores, surest[self.said]])
+        predicted = predict(forecast.scores, self.truth.positive, forecast.threshold)
+        predicted = np.concatenate([predicted, self.said])
+        random, batches = np.random.default_rng(0), []
+        for done in range(0, self.draws, self.batch):
+            size = min(self.batch, self.draws - done)
+            real = random.standard_exponential((size, self.clusters.max() + 1))
+            prior = random.gamma(0.5, size=(size, len(self.said)))
+            weights = self.padded.weigh(np.hstack([np.take(real, self.clusters, axis=1), prior]))
+            batches.append(of(Scored(self.padded, scores, predicted, weights)))
+        return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+    def _bounds(self, value: float, draws: np.ndarray) -> tuple[float, float]:
+        if len(draws) >= 400:
+            low, middle, high = np.nanquantile(draws, [0.025, 0.5, 0.975])
+        else:  # so many rows that the draws are normal, and their tails too few to read
+            middle = np.nanmean(draws)
+            low, high = middle + _Z * np.nanstd(draws, ddof=1) * np.array([-1, 1])
+        count = self.clusters.max() + 1
+        few = (
+            stdtrit(count - 1, 0.975) / _Z * np.sqrt((count + 1) / (count - 1)) if count > 2 else 1
+        )
+        return min(middle - few * (middle - low), value), max(middle + few * (high - middle), value)
+
+    def figures(self, forecast: Forecast) -> Figures:
+        values = measure(score(self.truth, forecast.scores, forecast.threshold))
+        figures: Figures = {}
+        for name, draws in self._samples(forecast, measure).items():
+            value = float(values[name][0])
+            if np.isnan(value):
+                figures[name] = {"value": None, "low": None, "high": None}
+                continue
+            least = {"gain": -np.inf, "mcc": -1}.get(name, 0)
+            most = {"gain": np.inf, "log_loss": np.inf, "brier": 2}.get(name, 1)
+            low, high = np.clip(self._bounds(value, draws), least, max(most, value)).tolist()
+            figures[name] = {"value": value, "low": low, "high": high}
+        return figures
+
+    def lead(
+        self, forecasts: Sequence[Forecast], metric: Callable[[Scored], np.ndarray], sign: int
+    ) -> tuple[float, float]:
+        """The interval of how far the first forecast is ahead of the second."""
+        values = [float(metric(score(self.truth, f.scores, f.threshold))[0]) for f in forecasts]
+        draws = [self._samples(f, lambda scored: {"": metric(scored)})[""] for f in forecasts]
+        if np.isnan(values[0]):
+            return np.nan, np.nan
+        lead = values[0] - np.nan_to_num(values[1])
+        return self._bounds(sign * lead, sign * (draws[0] - draws[1]))

@@ -1,0 +1,109 @@
+"""The answer in plain words. The terminal, the JSON and the report all say the same."""
+
+from typing import Any
+
+from bakeoff.errors import listing, quote
+from bakeoff.findings import BLOCKING
+from bakeoff.measure.metrics import METRICS
+from bakeoff.search.models import BASELINE, PERSISTENCE
+
+Summary = dict[str, Any]
+
+
+def show_figure(figure: dict[str, Any]) -> str:
+    if figure["value"] is None:
+        return "undefined"
+    return f"{figure['value']:.3f} (95% interval {figure['low']:.3f} to {figure['high']:.3f})"
+
+
+def headline(summary: Summary) -> str:
+    at = "" if summary["threshold"] is None else f" at threshold {summary['threshold']:.3g}"
+    if summary["test"] is None:
+        return f"{summary['winner']} leads{at}, but was not tested."
+    if not summary["beats_baseline"]:
+        if (summary["test"]["roc_auc"]["low"] or 0) > 0.5:
+            return f"Do not ship yet: the model ranks rows, but does not beat the baseline on {METRICS[summary['metric']].label}."
+        return "Do not ship: as far as the held-out rows show, nothing was learned."
+    if any(finding["check"] in BLOCKING for finding in summary["findings"]):
+        return f"Once that is settled, ship {summary['winner']}{at}."
+    return f"Ship {summary['winner']}{at}."
+
+
+def _score(summary: Summary) -> str:
+    metric, label = summary["metric"], METRICS[summary["metric"]].label
+    rows = {row["model"]: row for row in summary["leaderboard"]}
+    if summary["test"] is None:
+        mean = rows[summary["winner"]]["mean"]
+        shown = "undefined" if mean is None else f"{mean:.3f}"
+        return f"No rows were held out, and its cross-validated {label} of {shown} also chose it, so expect a little less."
+    baseline = summary["baselines"][BASELINE]["test"][metric]["value"]
+    against = "" if baseline is None else f", against {baseline:.3f} for the baseline"
+    subject = "it" if summary["beats_baseline"] else f"the best model, {summary['winner']},"
+    figure = show_figure(summary["test"][metric])
+    return (
+        f"On {summary['rows']['test']:,} held-out rows {subject} scores {label} {figure}{against}."
+    )
+
+
+def _per_thousand(summary: Summary) -> str:
+    cases = {name: round(value) for name, value in summary["per_thousand"].items()}
+    if summary["positive"] is None:
+        return f"Of 1,000 cases it gets {cases['right']:,} right."
+    return (
+        f"Of 1,000 cases it flags {cases['tp'] + cases['fp']:,} as {quote(summary['positive'])}: "
+        f"{cases['tp']:,} rightly and {cases['fp']:,} wrongly. It misses {cases['fn']:,}."
+    )
+
+
+def _gain(summary: Summary) -> str:
+    everyone, no_one = (summary["gains"][name]["value"] for name in ("everyone", "no_one"))
+    return (
+        f"It gains {show_figure(summary['test']['gain'])} per row; acting on everyone gains "
+        f"{everyone:.3f}, and on no one {no_one:.3f}."
+    )
+
+
+def _persistence(summary: Summary) -> str:
+    repeat, name = (
+        summary["baselines"][PERSISTENCE],
+        "accuracy" if summary["positive"] is None else "f1",
+    )
+    theirs, ours = (test[name]["value"] or 0 for test in (repeat["test"], summary["test"]))
+    return (
+        f"Repeating the last period's label scores {METRICS[name].label} {theirs:.3f}, against the "
+        f"model's {ours:.3f}; on {METRICS[summary['metric']].label} the model is "
+        f"{'' if repeat['beaten'] else 'not '}clearly ahead of it."
+    )
+
+
+def _ties(summary: Summary) -> str | None:
+    rows = [row for row in summary["leaderboard"] if row["model"] not in (BASELINE, PERSISTENCE)]
+    picks, tied = summary["picks"], [row["model"] for row in rows if row["tied"]]
+    others = [name for name in tied if name != picks["best"]]
+    if others:
+        return (
+            f"The folds cannot tell {picks['best']} from {listing(others).replace(chr(34), '')}. "
+            f"Of these, {picks['simplest']} is the simplest"
+            + (
+                " and the fastest."
+                if picks["fastest"] == picks["simplest"]
+                else f" and {picks['fastest']} the fastest."
+            )
+        )
+    return "The folds show every other model to be behind it." if len(rows) > 1 else None
+
+
+def verdict_lines(summary: Summary) -> list[str]:
+    """What should stop a launch comes first, then the headline, then the evidence."""
+    lines = [f["message"] for f in summary["findings"] if f["check"] in BLOCKING]
+    lines += [headline(summary), _score(summary)]
+    if summary["test"] is not None:
+        lines += [_per_thousand(summary)] if summary["beats_baseline"] else []
+        lines += [_gain(summary)] if summary["gains"] else []
+        lines += [_persistence(summary)] if PERSISTENCE in summary["baselines"] else []
+    lines += filter(None, [_ties(summary)])
+    if summary["refit"]:
+        lines.append(
+            "The stored model was then fitted again on all rows; these figures belong to the earlier fit."
+        )
+    return lines

@@ -1,0 +1,1 @@
+"""Metrics and thresholds: how good a set of scores is."""

@@ -1,0 +1,1 @@
+"""Thin Kedro nodes over the library."""

@@ -1,0 +1,290 @@
+"""Every setting of a study, validated once. `None` means that the recipe does not state it."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from bakeoff.errors import InputError, quote, suggest
+
+# YAML reads a column called 2024 as a number, and the label yes as a boolean.
+Name = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
+Label = bool | int | float | str
+Share = Annotated[float, Field(gt=0, lt=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Count = Annotated[int, Field(ge=1)]
+Kind = Literal["number", "category", "boolean", "date", "text"]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    def stated(self, *names: str) -> list[str]:
+        return [name for name in names if getattr(self, name) is not None]
+
+
+class Source(Part):
+    """Where a table is, and the settings that settle an ambiguous file."""
+
+    path: str | None = None
+    dataset: dict[str, Any] | None = None
+    sheet: Name | None = None
+    encoding: str | None = None
+    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    names: list[Name] | None = None
+    decimal: Literal[".", ","] | None = None
+    dates: Literal["day_first", "month_first"] | None = None
+
+
+class Table(Source):
+    test: str | None = None
+    synthetic: Annotated[int, Field(ge=200)] | None = None
+    download: str | None = None
+    missing: list[Name] | dict[Name, list[Name]] | None = None
+
+
+class Target(Part):
+    column: Name
+    positive: Label | None = None
+
+
+class Columns(Part):
+    use: list[Name] | None = None
+    drop: list[Name] = []
+    keep: list[Name] = []
+    ids: list[Name] = []
+    types: dict[Name, Kind] = {}
+
+
+class Filter(Part):
+    column: Name
+    one_of: list[Label] | None = None
+    none_of: list[Label] | None = None
+    at_least: Name | None = None
+    at_most: Name | None = None
+
+
+class Derived(Part):
+    name: Name
+    lag: Name | None = None
+    change: Name | None = None
+    mean: Name | None = None
+    compare: Name | None = None
+    above: Name | None = None
+    periods: Count | None = None
+    relative: bool = True
+
+    @model_validator(mode="after")
+    def _one_operation(self) -> Self:
+        if len(self.stated("lag", "change", "mean", "compare")) != 1:
+            raise ValueError("give exactly one of lag, change, mean and compare")
+        if (self.compare is None) != (self.above is None):
+            raise ValueError("compare and above go together")
+        return self
+
+    @property
+    def sources(self) -> list[str]:
+        return [getattr(self, n) for n in self.stated("lag", "change", "mean", "compare", "above")]
+
+
+class Derive(Part):
+    where: list[Filter] = []
+    per: Name | None = None
+    irregular: bool = False
+    columns: list[Derived] = []
+
+
+class Split(Part):
+    test_size: Annotated[float, Field(ge=0, lt=1)] | None = None
+    stratify: bool | None = None
+    shuffle: bool | None = None
+    seed: Seed | None = None
+    group: Name | None = None
+    time: Name | None = None
+    after: Name | None = None
+    gap: Annotated[int, Field(ge=0)] = 0
+
+    @model_validator(mode="after")
+    def _needs_time(self) -> Self:
+        if self.time is None and (self.after is not None or self.gap):
+            raise ValueError("after and gap need a time column: set split.time")
+        if self.shuffle is False and self.stratify:
+            raise ValueError("rows that are not shuffled cannot be stratified")
+        return self
+
+
+class Step(Part):
+    encode: Literal[
+        "one_hot", "ordinal", "uniform_bins", "quantile_bins", "standard", "min_max", "none"
+    ]
+    columns: Annotated[list[Name], Field(min_length=1)]
+    bins: Annotated[int, Field(ge=2)] = 5
+    order: list[Label] | None = None
+
+
+class Preprocess(Part):
+    impute: Literal["mean", "median", "most_frequent", "constant"] | None = None
+    steps: list[Step] = []
+
+
+class Folds(Part):
+    splits: Annotated[int, Field(ge=2, le=100)] | None = None
+    repeats: Annotated[int, Field(ge=1, le=100)] | None = None
+    seed: Seed | None = None
+    window: Count | None = None
+
+
+class Amount(Part):
+    column: Name
+    times: float = 1
+    plus: float = 0
+
+
+class Gain(Part):
+    tp: float | Amount = 0
+    fp: float | Amount = 0
+    fn: float | Amount = 0
+    tn: float | Amount = 0
+
+    @property
+    def columns(self) -> list[str]:
+        return [worth.column for _, worth in self if isinstance(worth, Amount)]
+
+
+class Goal(Part):
+    metric: str = "roc_auc"
+    threshold: Annotated[float, Field(ge=0, le=1)] | None = None
+    min_precision: Annotated[float, Field(gt=0, le=1)] | None = None
+    min_recall: Annotated[float, Field(gt=0, le=1)] | None = None
+    capacity: Share | None = None
+    gain: Gain | None = None
+    prevalence: Share | None = None
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        rules = self.stated("threshold", "min_precision", "min_recall", "capacity")
+        if len(rules) > 1:
+            raise ValueError(f"{' and '.join(rules)} each set the threshold: keep one")
+        if self.metric == "gain" and self.gain is None:
+            raise ValueError("the metric gain needs the worth of each outcome: pass --gain")
+        return self
+
+
+class ModelEntry(Part):
+    model: str
+    name: Name | None = None
+    params: dict[str, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"model": value} if isinstance(value, str) else value
+
+
+class Search(Part):
+    models: Annotated[list[ModelEntry], Field(min_length=1)] | None = None
+    exhaustive: bool = False
+    seed: Seed | None = None
+
+
+class Range(Part):
+    low: int | float
+    high: int | float
+    log: bool = False
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.low >= self.high or (self.log and self.low <= 0):
+            raise ValueError("low must be below high, and above 0 on a log scale")
+        return self
+
+
+class Space(Part):
+    model: Name
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    ranges: dict[str, Range] = {}
+    draws: Count = 20
+
+
+class Tuning(Part):
+    spaces: list[Space] | None = None
+
+
+class Ship(Part):
+    choose: Literal["best", "simplest"] = "best"
+    refit: bool = False
+    promote: Literal["always", "if-better"] = "always"
+
+
+class Report(Part):
+    every_model: bool = False
+    thresholds: list[Share] = []
+
+
+class Run(Part):
+    out: str | None = None
+    jobs: int | None = None
+    budget: Annotated[float, Field(gt=0)] | None = None
+    scheduler: str | None = None
+
+    @model_validator(mode="after")
+    def _some_jobs(self) -> Self:
+        if self.jobs == 0:
+            raise ValueError("jobs must be at least 1, or -1 for every core")
+        return self
+
+
+class Scoring(Source):
+    out: str | None = None
+    run: str | None = None
+    force: bool = False
+    explain: bool = False
+
+
+class Recipe(Part):
+    table: Table = Table()
+    target: Target
+    columns: Columns = Columns()
+    derive: Derive = Derive()
+    split: Split = Split()
+    preprocess: Preprocess = Preprocess()
+    folds: Folds = Folds()
+    goal: Goal = Goal()
+    search: Search = Search()
+    tuning: Tuning = Tuning()
+    ship: Ship = Ship()
+    report: Report = Report()
+    run: Run = Run()
+    scoring: Scoring = Scoring()
+    seed: Seed = 0
+
+
+def parse_recipe(settings: Mapping[str, Any]) -> Recipe:
+    try:
+        return Recipe.model_validate(settings)
+    except ValidationError as error:
+        problems = sorted(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
+        raise InputError(_describe(problems[0])) from None
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    # Pydantic names the branch of a union in the path; users never wrote it.
+    steps = [str(step) for step in problem["loc"]]
+    path = ".".join(
+        s for s in steps if "[" not in s and s not in ("float", "bool", "int", "Amount")
+    )
+    if problem["type"] == "extra_forbidden":
+        parts = [*Part.__subclasses__(), *Source.__subclasses__()]
+        keys = sorted({key for part in parts for key in part.model_fields})
+        hint = suggest(steps[-1], keys if len(steps) > 1 else Recipe.model_fields)
+        return f"The recipe has no setting {quote(path)}. {hint}"
+    if problem["type"] == "missing":
+        hint = "Pass --target." if path.startswith("target") else "Add it."
+        return f"The recipe lacks {quote(path)}. {hint}"
+    if problem["type"] == "value_error":
+        return f"In the setting {quote(path)}, {problem['ctx']['error']}."
+    if problem["type"] == "model_type":
+        keys = problem["ctx"]["class_name"]
+        part = next(p for p in (Table, Scoring, *Part.__subclasses__()) if p.__name__ == keys)
+        return f"The setting {quote(path)} takes keys such as {', '.join(part.model_fields)}."
+    return f"The setting {quote(path)} cannot be {quote(problem['input'])}. {problem['msg']}."

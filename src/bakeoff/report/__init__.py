@@ -1,0 +1,1 @@
+"""The plots, the HTML page and the summary that scripts read."""

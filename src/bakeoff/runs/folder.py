@@ -1,0 +1,132 @@
+"""A study's folder. A run exists for readers once its manifest does.
+
+runs/<run>/recipe.yml, manifest.json
+<layer>/<dataset file>/<run>/<dataset file>
+promoted.json
+"""
+
+import json
+import os
+import shlex
+import uuid
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from bakeoff.errors import InputError, quote, suggest
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int
+    run: str
+    finished: str
+    target: str
+    files: dict[str, str]  # by dataset, from the folder; a partial run shares its parent's
+    recipe: dict[str, Any]
+    libraries: dict[str, str]
+    table_sha256: str
+    result: dict[str, Any] | None  # set if this run tested a model
+
+    def version(self, dataset: str) -> str:
+        return Path(self.files[dataset]).parent.name
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def publish(staged: Path, path: Path) -> None:
+    """Readers see the old file or the whole new one, also after a power cut."""
+    flush(staged)
+    staged.replace(path)
+
+
+def flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    staged = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
+    try:
+        staged.write_bytes(content)
+        publish(staged, path)
+    finally:
+        staged.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+
+    def home(self, run: str) -> Path:
+        return self.path / "runs" / run
+
+    def manifests(self) -> list[Manifest]:
+        """The finished runs, oldest first."""
+        found = []
+        for path in self.path.glob("runs/*/manifest.json"):
+            try:
+                fields = json.loads(path.read_bytes())
+            except FileNotFoundError:  # pruned just now
+                continue
+            except ValueError:
+                raise InputError(
+                    f"{path} is damaged. Restore it, or delete that run's folder."
+                ) from None
+            if fields["format"] > FORMAT:
+                raise InputError(
+                    f"{self.path} holds runs from a newer bakeoff. Upgrade to read them."
+                )
+            found.append(Manifest(**fields))
+        return sorted(found, key=lambda manifest: manifest.finished)
+
+    def tested(self) -> list[Manifest]:
+        return [manifest for manifest in self.manifests() if manifest.result]
+
+    def live(self) -> Manifest | None:
+        """The run that was promoted last, by finishing or by hand."""
+        runs = {manifest.run: manifest for manifest in self.tested()}
+        events = [(m.finished, m.run) for m in runs.values() if m.result and m.result["promoted"]]
+        if (path := self.path / "promoted.json").exists():
+            by_hand = json.loads(path.read_bytes())
+            events += [(by_hand["at"], by_hand["run"])] if by_hand["run"] in runs else []
+        return runs[max(events)[1]] if events else None
+
+    def find(self, run: str | None) -> Manifest:
+        """The run with this id or the only one whose id holds this text, else the live one."""
+        runs = {manifest.run: manifest for manifest in self.tested()}
+        if run is None or not runs:
+            if live := self.live():
+                return live
+            raise InputError(
+                f"{self.path} holds no finished run with a model. Train one there first."
+            )
+        matches = [name for name in runs if run in name]
+        if len(matches) != 1:
+            raise InputError(
+                f"{quote(run)} does not name one run in {self.path}. {suggest(run, runs)}"
+            )
+        return runs[matches[0]]
+
+    def promote(self, run: str) -> None:
+        write_whole(self.path / "promoted.json", json.dumps({"run": run, "at": now()}).encode())
+
+    def finish(self, manifest: Manifest) -> None:
+        for file in manifest.files.values():
+            flush(self.path / file)
+        text = json.dumps(asdict(manifest), indent=2)
+        write_whole(self.home(manifest.run) / "manifest.json", text.encode())
+
+    def read(self, manifest: Manifest, dataset: str) -> bytes:
+        return (self.path / manifest.files[dataset]).read_bytes()
+
+    def command(self, run: str) -> str:
+        """The one command that trains a run again."""
+        recipe = self.home(run) / "recipe.yml"
+        return shlex.join(["bakeoff", "run", "--recipe", str(recipe), "--out", str(self.path)])

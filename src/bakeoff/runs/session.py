@@ -1,0 +1,97 @@
+"""One Kedro session for every door: progress on standard error, and errors that name the cause."""
+
+import errno
+import signal
+import threading
+import uuid
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from kedro.framework.session import KedroSession
+from kedro.io import DatasetError
+
+from bakeoff import terminal
+from bakeoff.errors import InputError
+from bakeoff.runs import stored
+from bakeoff.runs.hooks import RunHooks
+
+_SOURCES = ("source:", "batch:", "test_source:", "'source'", "'batch'")
+
+
+@contextmanager
+def _stopped_by_sigterm() -> Iterator[None]:
+    """A scheduler's SIGTERM unwinds the run as Ctrl-C does, unless the host program handles it."""
+
+    def stop(number: int, frame: object) -> None:
+        raise SystemExit(128 + number)
+
+    ours = threading.current_thread() is threading.main_thread()
+    ours = ours and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    if ours:
+        signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _explained(error: Exception) -> InputError | None:
+    """Kedro wraps what a dataset raises."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, InputError):
+            return cause
+        if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            return InputError(
+                "The disk is full, so nothing was stored and earlier results are unchanged. "
+                "Free some space, for example with bakeoff prune."
+            )
+        if isinstance(cause, OSError) and cause.filename:
+            return InputError(f"{cause.filename} cannot be used: {cause.strerror}.")
+        cause = cause.__cause__
+    text = " ".join(str(error).split())
+    if isinstance(error, DatasetError | KeyError) and any(
+        name in text for name in (*_SOURCES, "credentials")
+    ):
+        return InputError(f"The recipe's dataset cannot be loaded. {text}")
+    return None
+
+
+class StudySession(KedroSession):
+    def __init__(self, session_id: str, **arguments: Any) -> None:
+        # Two runs may start within Kedro's one millisecond.
+        super().__init__(f"{session_id}-{uuid.uuid4().hex[:4]}", **arguments)
+
+    def run(self, *arguments: Any, **options: Any) -> dict[str, Any]:
+        try:
+            with _stopped_by_sigterm(), terminal.progress(), warnings.catch_warnings():
+                # Kedro reads the recipe's fields in a way that pydantic has deprecated.
+                warnings.filterwarnings("ignore", message=".*'model_fields' attribute")
+                outputs = super().run(*arguments, **options)
+        except Exception as error:
+            if explained := _explained(error):
+                raise explained from None
+            raise
+        finally:
+            hooks: RunHooks | None = self._hook_manager.get_plugin("bakeoff-run")
+            if hooks:
+                hooks.close()
+        if hooks and "request" not in self.store.get("runtime_params", {}):
+            self._show(hooks, outputs)
+        return outputs
+
+    def _show(self, hooks: RunHooks, outputs: dict[str, Any]) -> None:
+        """`kedro run` ends as the command does."""
+        if "batch_report" in outputs:
+            terminal.show_batch(outputs["batch_report"].load(), str(hooks.destination))
+        elif tested := [
+            manifest for manifest in hooks.folder.tested() if manifest.run == hooks.run
+        ]:
+            terminal.show_run(stored.load(hooks.folder, tested[0], "summary"))
+        else:
+            terminal.say(
+                f"Stored in {hooks.folder.path} as run {hooks.run}. The live model is unchanged."
+            )

@@ -1,0 +1,52 @@
+"""A blend of the finished candidates, scored on rows that did not choose its weights."""
+
+import numpy as np
+
+from bakeoff.measure.pooling import Pooling, fit_pooling
+from bakeoff.search.candidates import Candidate
+from bakeoff.search.models import BLEND
+from bakeoff.search.trials import Judge, Predictions, Trial
+
+_LEAST_SHARE = 0.07  # a smaller part does not repay its time at scoring
+
+
+def blend_shares(scores: dict[str, np.ndarray], labels: np.ndarray) -> dict[str, float]:
+    weights = np.array(fit_pooling(list(scores.values()), labels).weights)
+    return dict(zip(scores, weights / max(weights.sum(), 1e-12), strict=True))
+
+
+def _weigh(
+    names: list[str], predictions: dict[str, Predictions], folds: list[int], judge: Judge
+) -> tuple[list[str], Pooling]:
+    labels = judge.pooled(predictions[names[0]], folds)[0].labels
+    scores = {name: judge.pooled(predictions[name], folds)[1] for name in names}
+    shares = blend_shares(scores, labels)
+    members = [name for name in names if shares[name] >= min(_LEAST_SHARE, max(shares.values()))]
+    return members, fit_pooling([scores[name] for name in members], labels, least=0.01)
+
+
+def blend(
+    trials: list[Trial], predictions: dict[str, Predictions], judge: Judge
+) -> tuple[Trial, Predictions] | None:
+    """Each fold is blended with weights fitted on its siblings. None if one model is enough."""
+    trials = [trial for trial in trials if trial.contends]
+    most = max(len(trial.scores) for trial in trials)
+    by_name = {trial.name: trial for trial in trials if len(trial.scores) == most}
+    shared = set.intersection(*(set(trial.scores) for trial in by_name.values()))
+    among = {fold: np.empty(0) for fold in shared}
+    folds = [fold for fold in sorted(shared) if judge.siblings(fold, among)]
+    if len(by_name) < 2 or not folds:
+        return None
+    first = [fold for fold in folds if judge.folds[fold].repeat == judge.folds[folds[0]].repeat]
+    members, pooling = _weigh(list(by_name), predictions, first, judge)
+    if len(members) < 2:
+        return None
+    blended = {}
+    for fold in folds:
+        names, weights = _weigh(list(by_name), predictions, judge.siblings(fold, among), judge)
+        blended[fold] = weights([predictions[name][fold] for name in names])
+    params = {"members": members, "weights": pooling.weights, "biases": pooling.biases}
+    seconds = sum(by_name[name].seconds for name in members)
+    return Trial(
+        Candidate(BLEND, BLEND, params), judge.fold_scores(blended, folds), seconds
+    ), blended

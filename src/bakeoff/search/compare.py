@@ -1,0 +1,60 @@
+"""Compare the study's candidates, beside the baselines."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from bakeoff.errors import InputError
+from bakeoff.findings import Finding
+from bakeoff.search.baselines import baseline_scores
+from bakeoff.search.candidates import Candidate
+from bakeoff.search.race import Race
+from bakeoff.search.trials import Trial
+
+
+@dataclass(frozen=True)
+class Heat:
+    """The stored record of one stage of the search."""
+
+    trials: list[Trial]
+    findings: list[Finding]
+
+
+def compare(race: Race, candidates: list[Candidate], outcomes: pd.DataFrame) -> Heat:
+    trials = [Trial(candidate) for candidate in candidates]
+    race.run(trials)
+    if not any(trial.contends for trial in trials):
+        # The leader failed on a later fold, so those that it had put out get their turn.
+        retried = {t.name: Trial(t.candidate) for t in trials if t.status == "dropped"}
+        race.run(list(retried.values()))
+        trials = [retried.get(trial.name, trial) for trial in trials]
+    if not any(trial.contends for trial in trials):
+        reasons = " ".join(f"{trial.name}: {trial.note.rstrip('.')}." for trial in trials)
+        raise InputError(f"No model could be fitted. {reasons}")
+    judge, baselines = race.judge, {}
+    folds = sorted({fold for trial in trials for fold in trial.scores})
+    for at in folds:
+        fold = judge.folds[at]
+        rows, trained = outcomes.iloc[fold.check], judge.truth.labels[fold.fit]
+        for name, scores in baseline_scores(trained, rows, judge.truth.classes).items():
+            race.predictions.setdefault(name, {})[at] = scores
+            baselines[name] = Candidate(name, name)
+    for name, candidate in baselines.items():
+        trials.append(Trial(candidate, judge.fold_scores(race.predictions[name], folds)))
+    return Heat(trials, race_findings(trials, race))
+
+
+def race_findings(trials: list[Trial], race: Race) -> list[Finding]:
+    findings = [
+        Finding(
+            "models",
+            [],
+            f"{t.name} {'failed' if t.status == 'failed' else 'was left out'}: {t.note}",
+        )
+        for t in trials
+        if t.status in ("failed", "left_out") and "budget" not in t.note
+    ]
+    if race.out_of_time:
+        message = "The time budget cut the search short, so another run may choose differently."
+        findings.append(Finding("budget", [], message))
+    return findings

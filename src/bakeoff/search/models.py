@@ -1,0 +1,155 @@
+"""The table of models. Adding one is one entry here."""
+
+import importlib
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from sklearn.utils.validation import has_fit_parameter
+
+from bakeoff.errors import InputError, quote, suggest
+
+BASELINE = "baseline"
+PERSISTENCE = "same_as_last_period"
+BLEND = "blend"
+
+
+@dataclass(frozen=True)
+class Model:
+    path: str
+    view: str  # the encoding that it wants: see views.py
+    complexity: int  # orders the tied models for --choose simplest
+    cost: float = 1  # rough time per fit; slow fits start first
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    most_rows: int | None = None  # beyond this it cannot scale
+    rounds: str | None = None  # the parameter that counts boosting rounds
+    at_round: Callable[[int], dict[str, Any]] | None = None  # else staged_predict_proba
+    nearby: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # factors worth a try
+
+
+_LINEAR, _ENSEMBLE = "sklearn.linear_model.", "sklearn.ensemble."
+_LOGISTIC: dict[str, Any] = {"defaults": {"max_iter": 1000}, "nearby": {"C": (0.2, 5)}}
+_FOREST: dict[str, Any] = {"nearby": {"min_samples_leaf": (0.4, 3)}}
+
+MODELS = {
+    BASELINE: Model("", "", 0),
+    PERSISTENCE: Model("", "", 0),
+    "logistic_regression": Model(_LINEAR + "LogisticRegression", "scaled", 1, 0.2, **_LOGISTIC),
+    "lda": Model("sklearn.discriminant_analysis.LinearDiscriminantAnalysis", "scaled", 2, 0.2),
+    "naive_bayes": Model("sklearn.naive_bayes.GaussianNB", "scaled", 2, 0.1),
+    "sgd": Model(_LINEAR + "SGDClassifier", "scaled", 2, 0.2),
+    "perceptron": Model(_LINEAR + "Perceptron", "scaled", 2, 0.1),
+    "decision_tree": Model("sklearn.tree.DecisionTreeClassifier", "filled", 3, 0.3),
+    "spline_regression": Model(_LINEAR + "LogisticRegression", "splines", 3, 0.4, **_LOGISTIC),
+    "qda": Model(
+        "sklearn.discriminant_analysis.QuadraticDiscriminantAnalysis",
+        "scaled",
+        4,
+        0.2,
+        {"reg_param": 0.05},  # one-hot columns leave the plain covariance singular
+    ),
+    "knn": Model("sklearn.neighbors.KNeighborsClassifier", "scaled", 4, most_rows=200_000),
+    "adaboost": Model(_ENSEMBLE + "AdaBoostClassifier", "filled", 5, 2, rounds="n_estimators"),
+    "svc": Model("sklearn.svm.SVC", "scaled", 5, 5, most_rows=50_000),
+    "random_forest": Model(_ENSEMBLE + "RandomForestClassifier", "filled", 6, 3, **_FOREST),
+    "extra_trees": Model(_ENSEMBLE + "ExtraTreesClassifier", "filled", 6, 2, **_FOREST),
+    "gradient_boosting": Model(
+        _ENSEMBLE + "GradientBoostingClassifier", "filled", 7, 5, rounds="n_estimators"
+    ),
+    "hist_gradient_boosting": Model(
+        _ENSEMBLE + "HistGradientBoostingClassifier", "gaps", 7, 2, rounds="max_iter"
+    ),
+    "lightgbm": Model(
+        "lightgbm.LGBMClassifier",
+        "gaps",
+        7,
+        # Left alone, LightGBM picks its histogram layout by timing both.
+        defaults={"n_jobs": 1, "verbose": -1, "force_row_wise": True, "importance_type": "gain"},
+        rounds="n_estimators",
+        at_round=lambda rounds: {"num_iteration": rounds},
+        nearby={"num_leaves": (0.5, 2)},
+    ),
+    "xgboost": Model(
+        "xgboost.XGBClassifier",
+        "gaps",
+        7,
+        defaults={"n_jobs": 1, "verbosity": 0},
+        rounds="n_estimators",
+        at_round=lambda rounds: {"iteration_range": (0, rounds)},
+    ),
+    "catboost": Model(
+        "catboost.CatBoostClassifier",
+        "gaps",
+        7,
+        4,
+        {"thread_count": 1, "silent": True, "allow_writing_files": False},
+        rounds="iterations",
+        at_round=lambda rounds: {"ntree_end": rounds},
+        nearby={"depth": (0.67,)},
+    ),
+    "mlp": Model("sklearn.neural_network.MLPClassifier", "normal", 8, 3, nearby={"alpha": (10,)}),
+    BLEND: Model("", "", 10),
+}
+
+
+def find_model(name: str) -> Model:
+    if name in MODELS:
+        return MODELS[name]
+    if "." not in name:
+        raise InputError(f"There is no model {quote(name)}. {suggest(name, MODELS)}")
+    listed = next((model for model in MODELS.values() if model.path == name), None)
+    return listed or Model(name, "scaled", 9, 2)
+
+
+def _estimator_class(model: Model) -> Any:
+    module, _, name = model.path.rpartition(".")
+    try:
+        found = getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise InputError(f"The model {quote(model.path)} cannot be imported: {error}.") from None
+    if not all(hasattr(found, method) for method in ("fit", "predict", "get_params")):
+        raise InputError(f"{quote(model.path)} is not a scikit-learn classifier.")
+    return found
+
+
+@cache
+def parameter_names(kind: Any) -> frozenset[str]:
+    """A constructor that takes any keyword hands it to its parents."""
+    own = inspect.signature(kind).parameters
+    parents = kind.__mro__ if "kwargs" in own else ()
+    names = {*own, *(name for c in parents for name in inspect.signature(c.__init__).parameters)}
+    if kind.__module__.startswith("lightgbm"):
+        # It ignores a misspelt keyword, and only this private table lists the right ones.
+        aliases = importlib.import_module("lightgbm.basic")._ConfigAliases._get_all_param_aliases()
+        names.update(*aliases.values())
+    return frozenset(names - {"self", "args", "kwargs"})
+
+
+def check_params(name: str, params: Mapping[str, Any]) -> None:
+    """Refuse a parameter that the model does not have, before anything is fitted."""
+    kind = _estimator_class(find_model(name))
+    known = set(parameter_names(kind))
+    if has_fit_parameter(kind, "sample_weight"):
+        known.add("class_weight")
+    for key in params:
+        if key not in known:
+            raise InputError(f"{name} has no parameter {quote(key)}. {suggest(key, sorted(known))}")
+
+
+def make_estimator(name: str, params: Mapping[str, Any], seed: int) -> Any:
+    model = find_model(name)
+    kind = _estimator_class(model)
+    settings = {key: _value(value, seed) for key, value in {**model.defaults, **params}.items()}
+    seeded = "random_state" in parameter_names(kind)
+    if seeded and not {"random_state", "random_seed", "seed"} & set(settings):
+        settings["random_state"] = seed
+    return kind(**settings)
+
+
+def _value(value: Any, seed: int) -> Any:
+    """A parameter may be a model of its own. JSON has no infinity, so runs store it as text."""
+    if isinstance(value, dict) and "model" in value:
+        return make_estimator(value["model"], value.get("params", {}), seed)
+    return float("inf") if value == "inf" else value

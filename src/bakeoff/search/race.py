@@ -1,0 +1,227 @@
+"""Run candidates on the folds, and stop running those that are shown to be behind.
+
+Kuhn (2014), Futility analysis in the cross-validation of machine learning models.
+"""
+
+import logging
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bakeoff.errors import count
+from bakeoff.measure.metrics import Truth
+from bakeoff.search.arena import Arena, Cut, Outcome, Task, evaluate
+from bakeoff.search.blend import blend_shares
+from bakeoff.search.models import find_model
+from bakeoff.search.pool import Pool
+from bakeoff.search.trials import ALPHA, Judge, Predictions, SampleResult, Trial, p_value
+
+log = logging.getLogger(__name__)
+
+FIRST_SAMPLE = 10_000
+MOST_FIT_ROWS = 160_000  # per fold, for the default portfolio; its final fit takes every row
+_SAMPLE_CHECK_ROWS = 20_000
+_FIRST_CUT = 3  # folds
+_BLOCKS = 8
+
+
+@dataclass
+class Race:
+    pool: Pool
+    judge: Judge
+    exhaustive: bool
+    portfolio: bool  # the product chose the candidates, and may cut the field to size
+    deadline: float = math.inf
+    predictions: dict[str, Predictions] = field(default_factory=dict)
+    out_of_time: bool = False
+
+    @property
+    def arena(self) -> Arena:
+        arena: Arena = self.pool.shared
+        return arena
+
+    def run(self, trials: list[Trial], rival: Trial | None = None) -> None:
+        """Fill in the trials. A rival has already run, and sets the pace and the folds."""
+        rows = max(len(fold.fit) for fold in self.judge.folds)
+        for trial in trials:
+            most = find_model(trial.candidate.model).most_rows
+            if most and rows > most:
+                trial.status, trial.note = "left_out", f"it cannot scale past {most:,} rows"
+        if not self.exhaustive and rival is None:
+            self._race_on_samples(trials, rows)
+        folds = sorted(rival.scores) if rival else list(range(len(self.judge.folds)))
+        first_round = sum(fold.repeat == 0 for fold in self.judge.folds)
+        done = 0
+        while done < len(folds) and (running := _running(trials)):
+            alone = len(running) == 1 and rival is None and len(trials) > 1 and not self.exhaustive
+            if (alone and done >= first_round) or (self.out_of_time and _any_result(trials)):
+                break
+            size = first_round - done if alone else self._step_size(done, rows)
+            self._run_folds(running, folds[done : done + size], rival is None and not done)
+            done += size
+            if not self.exhaustive and done < len(folds):
+                self._drop_the_behind(_running(trials), rival, done)
+        self._settle_unfinished(_running(trials), rival)
+
+    def _step_size(self, done: int, rows: int) -> int:
+        if self.exhaustive:
+            return 5 if rows < 50_000 else 1
+        if self.portfolio:
+            return 1 if done == 0 else 2
+        return _FIRST_CUT if done == 0 else 1 + done // 10
+
+    def _results(
+        self, trials: list[Trial], cuts: list[Cut], needs_one: bool
+    ) -> Iterator[tuple[Trial, Cut, Outcome, np.ndarray]]:
+        """With a deadline, quick models go first, and `needs_one` waits for a first result."""
+        by_name = {trial.name: trial for trial in trials}
+        families = sorted(_families(trials), key=lambda family: find_model(family[0].model).cost)
+        if self.deadline == math.inf:
+            families.reverse()
+        tasks = [Task(family, cut, self.deadline) for family in families for cut in cuts]
+        patient = 1 if needs_one and self.deadline < math.inf else 0
+        finished = 0
+        while tasks:
+            batch, tasks = (tasks[:1], tasks[1:]) if patient else (tasks, [])
+            for task, outcome in self.pool.run(
+                evaluate, batch, math.inf if patient else self.deadline
+            ):
+                finished += 1
+                log.debug("fit", extra={"done": finished, "total": len(families) * len(cuts)})
+                patient = patient and bool(outcome.error)
+                for at, candidate in enumerate(task.candidates):
+                    trial = by_name[candidate.name]
+                    trial.seconds += outcome.seconds / len(task.candidates)
+                    if outcome.error:
+                        trial.status, trial.note = "failed", outcome.error
+                    else:
+                        yield trial, task.cut, outcome, outcome.scores[at]
+        self.out_of_time = time.time() >= self.deadline
+
+    def _run_folds(self, trials: list[Trial], folds: list[int], needs_one: bool) -> None:
+        log.debug(
+            f"Fold {folds[-1] + 1} of {len(self.judge.folds)}, {count(len(trials), 'candidate')}"
+        )
+        most = MOST_FIT_ROWS if self.portfolio and not self.exhaustive else None
+        if self.out_of_time:
+            most = FIRST_SAMPLE
+        for trial, cut, outcome, scores in self._results(
+            trials, [Cut(f, most) for f in folds], needs_one
+        ):
+            self.predictions.setdefault(trial.name, {})[cut.fold] = scores
+            trial.fit_rows = max(
+                trial.fit_rows, min(len(self.judge.folds[cut.fold].fit), most or 2**62)
+            )
+            if outcome.rounds:
+                trial.rounds[cut.fold] = outcome.rounds
+        repeats = {self.judge.folds[fold].repeat for fold in folds}
+        for trial in trials:
+            own = self.predictions.get(trial.name, {})
+            # A new fold moves the threshold of its siblings.
+            moved = [at for at in own if self.judge.folds[at].repeat in repeats]
+            fresh = moved if self.judge.metric.of_counts else [at for at in folds if at in own]
+            trial.scores |= self.judge.fold_scores(own, sorted(fresh))
+
+    def _drop_the_behind(self, trials: list[Trial], rival: Trial | None, done: int) -> None:
+        field = [trial for trial in trials if len(trial.scores) >= done]
+        if not field or self.out_of_time:
+            return
+        folds = sorted(field[0].scores)
+        leader = self.judge.ranked(field + ([rival] if rival else []))[0]
+        everyone = {
+            t.name: self.judge.pooled(self.predictions[t.name], folds)
+            for t in {t.name: t for t in [leader, *field]}.values()
+        }
+        truth = everyone[leader.name][0]
+        scores = {name: each[1] for name, each in everyone.items()}
+        if done >= _FIRST_CUT:
+            leads = {trial.name: self.judge.lead(leader, trial) for trial in field}
+            overlap = self.judge.overlap
+        else:
+            blocks = self._block_scores(truth, scores)
+            leads, overlap = {name: blocks[leader.name] - own for name, own in blocks.items()}, 0
+        # The blend has use for a model that is behind but errs differently.
+        shares = blend_shares(scores, truth.labels) if self.portfolio and rival is None else {}
+        for trial in field:
+            if _is_behind(leads[trial.name], overlap) and shares.get(trial.name, 0) < 0.15:
+                trial.status = "dropped"
+                trial.note = f"behind {leader.name} after {count(done, 'fold')}"
+
+    def _block_scores(self, truth: Truth, scores: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """Signed scores on blocks of rows, for a paired test before there are enough folds."""
+        order = np.argsort(truth.labels, kind="stable")
+        blocks = [order[at::_BLOCKS] for at in range(min(_BLOCKS, len(order)))]
+        found = {}
+        for name, own in scores.items():
+            threshold = self.judge.threshold(truth, own)
+            values = [self.judge.value(truth.take(rows), own[rows], threshold) for rows in blocks]
+            found[name] = self.judge.metric.sign * np.array(values)
+        return found
+
+    def _race_on_samples(self, trials: list[Trial], rows: int) -> None:
+        """Small samples favour simple models, so each one removes at most the worse half."""
+        size, last = FIRST_SAMPLE, len(self.judge.folds) - 1
+        keep = 1 if rows > 300_000 else 3
+        while 4 * size <= rows and size <= MOST_FIT_ROWS and len(running := _running(trials)) > 1:
+            log.debug(f"A sample of {size:,} rows, {count(len(running), 'candidate')}")
+            cut = Cut(last, size, _SAMPLE_CHECK_ROWS)
+            scores = {trial.name: own for trial, _, _, own in self._results(running, [cut], False)}
+            if self.out_of_time or not scores:
+                return
+            blocks = self._block_scores(self.judge.truth.take(self.arena.rows(cut)[1]), scores)
+            means = {name: float(np.nan_to_num(own).mean()) for name, own in blocks.items()}
+            ranked = sorted(_running(trials), key=lambda trial: -means[trial.name])
+            final = 16 * size > rows or 4 * size > MOST_FIT_ROWS
+            safe = keep if final and self.portfolio else math.ceil(len(ranked) / 2)
+            for trial in ranked[safe:]:
+                if self.portfolio or _is_behind(blocks[ranked[0].name] - blocks[trial.name], 0):
+                    own, best = means[trial.name], means[ranked[0].name]
+                    trial.status, trial.note = "dropped", f"behind on a sample of {size:,} rows"
+                    trial.sample = SampleResult(size, self.judge.metric.sign * own, best - own)
+            size *= 4
+
+    def _settle_unfinished(self, trials: list[Trial], rival: Trial | None) -> None:
+        """When the budget ends the race, a candidate needs one fold, and a tuned one all of them."""
+        for trial in trials:
+            if len(trial.scores) < (len(rival.scores) if rival else 1):
+                trial.status, trial.note = "left_out", "the time budget ran out"
+
+
+def _running(trials: list[Trial]) -> list[Trial]:
+    return [trial for trial in trials if trial.status == "finished"]
+
+
+def _any_result(trials: list[Trial]) -> bool:
+    return any(trial.contends or trial.candidate.tuned_from for trial in trials)
+
+
+def _is_behind(lead: np.ndarray, overlap: float) -> bool:
+    lead = lead[~np.isnan(lead)]
+    return len(lead) > 1 and lead.mean() > 0 and p_value(lead, overlap) < 2 * ALPHA
+
+
+def _families(trials: list[Trial]) -> list[tuple]:
+    """Candidates that differ only in their boosting rounds share one fit, the longest last."""
+    families: dict[str, list] = {}
+    for candidate in (trial.candidate for trial in trials):
+        rounds = find_model(candidate.model).rounds
+        # CatBoost derives an unstated learning rate from the number of rounds.
+        free = candidate.model != "catboost" or "learning_rate" in candidate.params
+        if (
+            rounds
+            and isinstance(candidate.params.get(rounds), int)
+            and free
+            and not candidate.stops_early
+        ):
+            key = repr(
+                (candidate.model, candidate.view, sorted((candidate.params | {rounds: 0}).items()))
+            )
+            families.setdefault(key, []).append((candidate.params[rounds], candidate))
+        else:
+            families[candidate.name] = [(0, candidate)]
+    return [
+        tuple(c for _, c in sorted(each, key=lambda pair: pair[0])) for each in families.values()
+    ]

@@ -1,0 +1,66 @@
+"""The leaderboard: who is best, and who cannot be told from the best."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bakeoff.search.models import find_model
+from bakeoff.search.trials import ALPHA, Judge, Status, Trial, p_value
+
+
+@dataclass(frozen=True)
+class Standing:
+    model: str
+    mean: float | None
+    std: float | None
+    folds: int
+    seconds: float
+    tied: bool
+    behind: float | None  # the best model's lead, on the folds that both ran
+    p_value: float | None
+    status: Status
+    note: str
+    params: dict[str, Any]
+
+
+def _standing(trial: Trial, best: Trial, judge: Judge) -> Standing:
+    scores, lead = list(trial.scored.values()), judge.lead(best, trial)
+    mean, std = (float(np.mean(scores)), float(np.std(scores))) if scores else (None, None)
+    behind, chance = (
+        (float(lead.mean()), p_value(lead, judge.overlap)) if len(lead) else (None, None)
+    )
+    if trial.sample:
+        mean, behind = trial.sample.score, trial.sample.behind
+    if trial.status == "failed":
+        mean = std = behind = chance = None
+    alike = chance is None or chance >= ALPHA or (behind or 0) <= 0
+    tied = trial is best or (trial.status == "finished" and bool(scores) and alike)
+    seconds = round(trial.seconds, 3)
+    params = trial.candidate.params
+    return Standing(
+        trial.name, mean, std, len(trial.scores), seconds, tied, behind, chance,
+        trial.status, trial.note, params,
+    )  # fmt: skip
+
+
+def standings(trials: list[Trial], judge: Judge) -> list[Standing]:
+    """Best first. A dropped model may have had easier folds, so the order is by `behind`."""
+    best = judge.ranked([trial for trial in trials if trial.contends])[0]
+
+    def place(row: Standing) -> tuple[bool, float, bool]:
+        behind = row.behind or 0
+        behind = behind if row.status == "finished" else max(behind, 0)
+        return row.mean is None and row.model != best.name, behind, row.model != best.name
+
+    return sorted((_standing(trial, best, judge) for trial in trials), key=place)
+
+
+def picks(rows: list[Standing], trials: list[Trial]) -> dict[str, str]:
+    """The best model, and the simplest and the fastest of those tied with it."""
+    candidates = {trial.name: trial.candidate for trial in trials if trial.contends}
+    tied = [row for row in rows if row.tied and row.model in candidates]
+    simplest = min(tied, key=lambda row: find_model(candidates[row.model].model).complexity)
+    fastest = min(tied, key=lambda row: row.seconds / max(row.folds, 1))
+    best = next(row for row in tied if not row.behind)
+    return {"best": best.model, "simplest": simplest.model, "fastest": fastest.model}

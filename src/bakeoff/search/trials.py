@@ -1,0 +1,160 @@
+"""A trial is one candidate's record on the folds. The judge turns its predictions into scores."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from bakeoff.measure.metrics import METRICS, Metric, Truth, score
+from bakeoff.measure.pooling import odds_factor, scale_odds
+from bakeoff.measure.threshold import choose_threshold
+from bakeoff.recipe import Goal
+from bakeoff.search.candidates import Candidate
+from bakeoff.search.folds import Fold
+from bakeoff.table.labels import Classes
+
+ALPHA = 0.05
+
+Status = Literal["finished", "dropped", "failed", "left_out"]
+Predictions = dict[int, np.ndarray]  # by fold: its check rows by classes
+
+
+@dataclass(frozen=True)
+class SampleResult:
+    rows: int
+    score: float
+    behind: float
+
+
+@dataclass
+class Trial:
+    candidate: Candidate
+    scores: dict[int, float | None] = field(default_factory=dict)  # by fold
+    seconds: float = 0
+    rounds: dict[int, float] = field(default_factory=dict)
+    fit_rows: int = 0
+    status: Status = "finished"
+    note: str = ""
+    sample: SampleResult | None = None  # if it was dropped before any whole fold
+
+    @property
+    def name(self) -> str:
+        return self.candidate.name
+
+    @property
+    def scored(self) -> dict[int, float]:
+        return {fold: s for fold, s in sorted(self.scores.items()) if s is not None}
+
+    @property
+    def contends(self) -> bool:
+        return self.status == "finished" and bool(self.scores) and not self.candidate.is_baseline
+
+
+def truth_of(outcomes: pd.DataFrame, classes: Classes, goal: Goal) -> Truth:
+    gains = outcomes[["gain_passed", "gain_acted"]].to_numpy() if "gain_acted" in outcomes else None
+    labels = outcomes["label"].to_numpy()
+    return Truth(labels, len(classes.labels), classes.positive, gains, goal.prevalence)
+
+
+def p_value(differences: np.ndarray, overlap: float) -> float:
+    """Two-sided paired t-test that allows for folds sharing their fitting rows.
+
+    Nadeau and Bengio (2003), Inference for the generalization error.
+    """
+    if len(differences) < 2:
+        return 1.0
+    spread = np.sqrt((1 / len(differences) + overlap) * differences.var(ddof=1))
+    if spread < 1e-12:
+        return float(abs(differences.mean()) < 1e-12)
+    return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / spread))
+
+
+@dataclass(frozen=True)
+class Judge:
+    truth: Truth
+    folds: list[Fold]
+    goal: Goal
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.goal.metric]
+
+    @property
+    def odds(self) -> float:
+        share = float(np.mean(self.truth.labels == self.truth.positive))
+        return odds_factor(share, self.truth.prevalence)
+
+    @property
+    def overlap(self) -> float:
+        return float(np.mean([len(fold.check) / len(fold.fit) for fold in self.folds]))
+
+    def pooled(self, predictions: Predictions, folds: list[int]) -> tuple[Truth, np.ndarray]:
+        rows = np.concatenate([self.folds[fold].check for fold in folds])
+        return self.truth.take(rows), np.concatenate([predictions[fold] for fold in folds])
+
+    def siblings(self, fold: int, among: Predictions) -> list[int]:
+        """The other folds of the same repeat, whose check rows are all different ones."""
+        repeat = self.folds[fold].repeat
+        return [at for at in sorted(among) if at != fold and self.folds[at].repeat == repeat]
+
+    def threshold(self, truth: Truth, scores: np.ndarray) -> float | None:
+        return choose_threshold(truth, scores, self.goal) if self.metric.of_counts else None
+
+    def value(self, truth: Truth, scores: np.ndarray, threshold: float | None) -> float:
+        if not self.metric.of_counts:
+            scores = scale_odds(scores, truth.positive, self.odds if truth.prevalence else 1)
+        return float(self.metric(score(truth, scores, threshold))[0])
+
+    def fold_scores(self, predictions: Predictions, folds: list[int]) -> dict[int, float | None]:
+        """Where the metric needs a threshold, a fold takes it from its siblings."""
+        scores: dict[int, float | None] = {}
+        for fold in folds:
+            threshold = self.goal.threshold
+            if self.metric.of_counts and threshold is None:
+                others = self.siblings(fold, predictions) or [fold]
+                threshold = self.threshold(*self.pooled(predictions, others))
+            value = self.value(*self.pooled(predictions, [fold]), threshold)
+            scores[fold] = None if np.isnan(value) else value
+        return scores
+
+    def lead(self, trial: Trial, other: Trial) -> np.ndarray:
+        """How far `trial` is ahead on each fold that both have run."""
+        ours, theirs = trial.scored, other.scored
+        return self.metric.sign * np.array([ours[at] - theirs[at] for at in ours if at in theirs])
+
+    def ranked(self, trials: list[Trial]) -> list[Trial]:
+        """Best first, on the folds that they all share."""
+        scored = [trial for trial in trials if trial.scored]
+        shared = (
+            sorted(set.intersection(*(set(trial.scored) for trial in scored))) if scored else []
+        )
+        scored.sort(key=lambda t: -self.metric.sign * sum(t.scored[fold] for fold in shared))
+        return scored + [trial for trial in trials if not trial.scored]
+
+
+def predictions_frame(
+    predictions: dict[str, Predictions], folds: list[Fold], classes: int
+) -> pd.DataFrame:
+    """One line per model, fold and training row, with a score per class number."""
+    parts = [(name, fold) for name, each in predictions.items() for fold in sorted(each)]
+    sizes = [len(folds[fold].check) for _, fold in parts]
+    scores = np.concatenate([np.empty((0, classes)), *(predictions[n][fold] for n, fold in parts)])
+    names = list(predictions)
+    models = np.repeat(np.array([names.index(name) for name, _ in parts], dtype=int), sizes)
+    keys = {
+        "model": pd.Categorical.from_codes(models, pd.Index(names, dtype="str")),
+        "fold": np.repeat(np.array([fold for _, fold in parts], dtype=np.int16), sizes),
+        "row": np.concatenate([np.empty(0, dtype=int), *(folds[fold].check for _, fold in parts)]),
+    }
+    return pd.DataFrame(keys | {f"class_{at}": scores[:, at] for at in range(classes)})
+
+
+def read_predictions(*frames: pd.DataFrame) -> dict[str, Predictions]:
+    predictions: dict[str, Predictions] = {}
+    for frame in frames:
+        scores = frame.iloc[:, 3:].to_numpy()
+        for (name, fold), rows in frame.groupby(["model", "fold"], observed=True).indices.items():
+            predictions.setdefault(str(name), {})[int(fold)] = scores[rows]
+    return predictions

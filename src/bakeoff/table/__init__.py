@@ -1,0 +1,1 @@
+"""From a file to typed training and held-out rows."""

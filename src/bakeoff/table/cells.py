@@ -1,0 +1,119 @@
+"""Raw cells: trimmed text, or the numbers and timestamps that a typed source already has."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from bakeoff.errors import InputError, listing
+from bakeoff.table.names import match_columns
+
+TRUE_WORDS = frozenset({"true", "yes", "y", "t", "1"})
+FALSE_WORDS = frozenset({"false", "no", "n", "f", "0"})
+GAP_WORDS = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "?", "-", "--", ".", "\\n"}
+    | {"#n/a", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"}
+)
+
+Markers = list[str] | Mapping[str, list[str]] | None
+
+
+def is_text(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.StringDtype)
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """The cells as text, with an empty string for a gap and no point after a whole number."""
+    if is_text(column):
+        return column
+    text = column.astype("str").fillna("")
+    return text.str.removesuffix(".0") if types.is_float_dtype(column) else text
+
+
+def from_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """Raw cells from a frame of any dtypes."""
+    names = [str(name).strip() for name in frame.columns]
+    require_distinct(names, "The table")
+    columns = (_raw(column) for _, column in frame.reset_index(drop=True).items())
+    return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
+
+
+def _raw(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    column = column.infer_objects()
+    if types.is_datetime64_any_dtype(column):
+        return pd.to_datetime(column, utc=True).dt.tz_localize(None)
+    if types.is_integer_dtype(column) or types.is_float_dtype(column):
+        return column
+    return column.astype("str").fillna("").str.strip()
+
+
+def require_distinct(names: list[str], where: str) -> None:
+    index = pd.Index(names)
+    if index.has_duplicates:
+        raise InputError(
+            f"{where} has more than one column called {listing(list(index[index.duplicated()]))}. "
+            "Rename one, or give every column's name in the recipe's table.names."
+        )
+
+
+def fold(text: pd.Series) -> pd.Series:
+    """One key for all spellings of a value: letter case, spaces and `1.0` for `1`."""
+    if not text.str.isascii().all():
+        text = text.str.normalize("NFKC").str.replace("[\u2018\u2019]", "'", regex=True)
+    text = text.str.replace(r"[\s\x00]+", " ", regex=True).str.strip().str.lower()
+    return text.str.replace(r"^(-?\d+)[.,]00?$", r"\1", regex=True)
+
+
+def fold_values(values: Iterable[object]) -> list[str]:
+    return list(fold(pd.Series([str(value) for value in values], dtype="str")))
+
+
+def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Each row's position among the distinct cells, and those cells as text."""
+    positions, values = pd.factorize(column, use_na_sentinel=False)
+    return positions, as_text(pd.Series(values))
+
+
+def keyed(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each row's position among the distinct keys, and those keys."""
+    positions, values = distinct(column)
+    merged, keys = pd.factorize(fold(values))
+    return merged[positions], keys
+
+
+def holds(column: pd.Series, values: Iterable[object]) -> np.ndarray:
+    """Which cells spell one of these values. YAML's `yes` arrives as True and matches yes."""
+    values = list(values)
+    wanted = set(fold_values(values))
+    for value in values:
+        if isinstance(value, bool):
+            wanted |= (TRUE_WORDS | {"on"}) if value else (FALSE_WORDS | {"off"})
+    positions, keys = keyed(column)
+    return np.asarray(keys.isin(wanted))[positions]
+
+
+def blank(frame: pd.DataFrame, markers: Markers) -> pd.DataFrame:
+    """Empty the cells that hold the recipe's missing markers."""
+    if not markers:
+        return frame
+    by_column = dict.fromkeys(frame.columns, markers) if isinstance(markers, list) else markers
+    frame = frame.copy(deep=False)
+    for name, found in match_columns(by_column, frame.columns).items():
+        column = frame[found]
+        frame[found] = column.mask(holds(column, by_column[name]), "" if is_text(column) else None)
+    return frame
+
+
+def spellings(column: pd.Series) -> pd.DataFrame:
+    """Per key in sorted order: its commonest spelling, its rows and its number of spellings."""
+    positions, values = distinct(column)
+    cells = pd.DataFrame({"key": fold(values), "label": values, "rows": np.bincount(positions)})
+    cells = cells[cells["key"] != ""].sort_values(["rows", "label"], ascending=[False, True])
+    levels = cells.groupby("key").agg(
+        label=("label", "first"), rows=("rows", "sum"), spellings=("rows", "size")
+    )
+    numbers = pd.to_numeric(levels.index.to_series(), errors="coerce")
+    return levels if numbers.isna().any() else levels.iloc[np.argsort(numbers, kind="stable")]

@@ -1,0 +1,43 @@
+"""Tell ids and row counters from measurements."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.table import cells
+from bakeoff.table.numbers import read_numbers
+from bakeoff.table.schema import guess_kind
+
+_FEWEST = 20
+_SAMPLE = 20_000
+_ID_WORD = re.compile(r"(?i:(^|[^a-z])(id|uuid|guid|key|ref|no|nr)$|^id[^a-z])|[a-z](Id|ID)$")
+
+
+def named_like_id(name: str) -> bool:
+    return bool(_ID_WORD.search(name))
+
+
+def is_id(column: pd.Series, places: np.ndarray, cases: int) -> bool:
+    """A code or whole number that nearly every case has to itself.
+
+    `places` are the rows' places in the file, and `cases` is the number of rows less copies.
+    """
+    some = slice(None, None, len(column) // _SAMPLE + 1)
+    sample = column.iloc[some]
+    if cases < _FEWEST and not named_like_id(str(column.name)):
+        return False
+    if sample.nunique() < 0.9 * len(sample) * cases / len(column):
+        return False
+    kind = guess_kind(sample)
+    if kind == "category":
+        return bool(cells.as_text(column).nunique() >= 0.95 * cases)
+    values = read_numbers(sample) if kind == "number" else np.array([])
+    filled = np.isfinite(values)
+    if not filled.any() or np.any(values[filled] % 1) or column.nunique() < 0.98 * cases:
+        return False
+    values, order = values[filled], places[some][filled]
+    dense = np.ptp(values) < 3 * (places.max() + 1)
+    counts_up = np.ptp(values) > 0 and abs(np.corrcoef(values, order)[0, 1]) > 0.995
+    fixed_width = values.min() >= 1e7 and len(set(np.log10(values).astype(int))) == 1
+    return bool(dense or counts_up or fixed_width or named_like_id(str(column.name)))

@@ -1,0 +1,144 @@
+"""Find the table in a sheet or a text file: its header, and the rows that are not data."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.errors import InputError, count, quote, suggest
+from bakeoff.table.cells import require_distinct
+from bakeoff.table.names import name_key
+from bakeoff.table.numbers import read_numbers
+
+FOOTER_ROWS = 12
+_TOTAL = r"(?i)((grand|sub) ?)?(totals?|sum|summe|gesamt|totale|totaal|somme|average|mean)\b.{0,20}"
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    data_from: int  # the first row below it
+    known: int  # how many of the expected names it holds
+    steadiness: float  # the share of the rows below that have the usual width
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(bool(cell) for cell in row)
+
+
+def find_header(rows: list[list[str]], known: Sequence[str]) -> Header:
+    """The first row that is about as wide as the table and holds the most expected names."""
+    keys = {name_key(name) for name in known}
+    widest = np.percentile([_filled(row) for row in rows if any(row)] or [0], 75)
+    wide = [at for at, row in enumerate(rows) if _filled(row) > widest / 2] or [0]
+    hits = {at: len(keys & {name_key(cell) for cell in rows[at]}) for at in wide}
+    at = max(wide, key=lambda at: (hits[at], hits[at] and _filled(rows[at]), -at))
+    names, below = rows[at], [row for row in rows[at + 1 :] if any(row)]
+    width, agreeing = (Counter(map(len, below)).most_common(1) or [(len(names), 1)])[0]
+    if width == len(names) + 1 and any(row[-1] for row in below if len(row) == width):
+        names = ["", *names]  # R writes no name above its row names
+    fits = abs(width - len(names)) <= 1
+    return Header(names, at + 1, hits[at], fits * agreeing / max(len(below), 1))
+
+
+def settle_names(
+    header: Header, rows: list[list[str]], known: Sequence[str], given: list[str] | None, file: str
+) -> tuple[list[str], int]:
+    """The column names, empty where there is none, and the row at which the data starts."""
+    if given is not None:
+        if not _filled(header.names) <= len(given) <= len(header.names):
+            raise InputError(
+                f"table.names gives {len(given)} names, but {file} has {len(header.names)} columns."
+            )
+        require_distinct(given, "table.names")
+        is_data = not header.known and _looks_like_data(header, rows)
+        return given, header.data_from - is_data
+    if not header.known:
+        if _looks_like_data(header, rows):
+            raise InputError(
+                f"{file} seems to have no header: no row names {quote(known[0])}, and the first "
+                "looks like data. Add a header, or list the columns in the recipe's table.names."
+            )
+        hint = suggest(known[0], filter(None, header.names))
+        raise InputError(f"{file} has no column {quote(known[0])}. {hint}")
+    require_distinct([name for name in header.names if name], file)
+    return header.names, header.data_from
+
+
+def _looks_like_data(header: Header, rows: list[list[str]]) -> bool:
+    below = [row for row in rows[header.data_from :] if len(row) == len(header.names)]
+    recurs = any(a and a == b for row in below for a, b in zip(row, header.names, strict=True))
+    numbers = np.isfinite(read_numbers(pd.Series(header.names, dtype="str")))
+    return recurs or numbers.mean() >= 0.5
+
+
+def name_columns(names: list[str]) -> list[str]:
+    return [name or f"(column {at + 1})" for at, name in enumerate(names)]
+
+
+def data_rows(cells: pd.DataFrame, last: bool, notes: Counter[str]) -> pd.DataFrame:
+    """Remove empty rows, repeats of the header and, from the last chunk, the footer."""
+    if last:
+        footer = _footer_length(cells)
+        if footer:
+            notes["footer row"] += int((cells.tail(footer) != "").any(axis=1).sum())
+            cells = cells.iloc[:-footer]
+    empty, repeats = np.arange(len(cells)), np.arange(len(cells))
+    for name, column in cells.items():
+        empty = empty[(column.iloc[empty] == "").to_numpy()] if len(empty) else empty
+        if len(repeats) and not str(name).startswith("(column "):
+            text = column.iloc[repeats].str.lstrip("\ufeff").str.strip('"').str.lower()
+            repeats = repeats[(text == str(name).strip('"').lower()).to_numpy()]
+    notes["repeated header"] += len(repeats)
+    unwanted = np.union1d(empty, repeats)
+    return cells.drop(index=cells.index[unwanted]) if len(unwanted) else cells
+
+
+def _footer_length(cells: pd.DataFrame) -> int:
+    tail = cells.tail(FOOTER_ROWS).to_numpy(dtype=object).tolist()
+    usual = np.median((cells.head(200).to_numpy(dtype=object) != "").sum(axis=1)) if tail else 0
+    length = 0
+    for at in reversed(range(len(tail))):
+        row, end = tail[at], len(cells) - len(tail) + at
+        sparse = _filled(row) < usual / 2
+        set_apart = sparse and any(not any(above) for above in tail[:at][-4:])
+        note = _filled(row) == 1 < usual and " " in row[0] and _is_alone(cells, end, 0)
+        if any(row) and not (set_apart or note or _is_total(cells, end)):
+            break
+        length += 1
+    return length
+
+
+def _is_alone(cells: pd.DataFrame, row: int, column: int) -> bool:
+    """A note is a phrase where the rows above hold none, or a line that opens as a remark."""
+    above = cells.iloc[max(0, row - 200) : max(0, row - FOOTER_ROWS), column]
+    return ":" in str(cells.iat[row, column]) or not above.str.contains(" ").any()
+
+
+def _is_total(cells: pd.DataFrame, at: int) -> bool:
+    row, above = cells.iloc[at].astype("str"), cells.iloc[:at]
+    numbers = read_numbers(row)
+    words = row[np.isnan(numbers) & (row != "").to_numpy()]
+    if len(words) > 1 or len(above) < 2:
+        return False
+    if len(words) == 1:
+        column, gaps = above[words.index[0]], bool((row == "").any())
+        if not words.str.fullmatch(_TOTAL).all() or (column == words.iloc[0]).any():
+            return False
+        if gaps or np.isfinite(read_numbers(column.tail(50))).all() or words.iloc[0].isalpha():
+            return True
+    summed = [i for i in np.flatnonzero(np.isfinite(numbers)) if numbers[i]]
+    return (
+        len(above) >= 10
+        and len(summed) >= 2
+        and all(
+            np.isclose(np.nansum(read_numbers(above.iloc[:, i])), numbers[i], rtol=1e-4)
+            for i in summed
+        )
+    )
+
+
+def describe_notes(notes: Counter[str]) -> str:
+    return ", ".join(count(number, what) for what, number in notes.items() if number)

@@ -1,0 +1,99 @@
+"""What is known of each row besides its features: its class, time, group and amounts."""
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.errors import InputError, count, listing, quote
+from bakeoff.findings import Finding
+from bakeoff.recipe import Amount, Gain, Split
+from bakeoff.table import cells, schema
+from bakeoff.table.derive import Timeline, ordered_column, passes, read_bound
+from bakeoff.table.labels import UNKNOWN, Classes
+from bakeoff.table.names import find_column
+from bakeoff.table.schema import Notation
+
+
+def eligible_rows(
+    table: pd.DataFrame, timeline: Timeline, ready: np.ndarray
+) -> tuple[np.ndarray, list[Finding]]:
+    """The rows that pass the recipe's filters and have the past that derived columns need."""
+    kept, notes = passes(table, timeline.derive.where, timeline.columns), []
+    if not kept.any():
+        raise InputError("No row passes the recipe's derive.where. Check its values.")
+    if not kept.all():
+        notes.append(f"The recipe's filters leave out {count(int((~kept).sum()), 'row')}.")
+    if not timeline.derive.irregular and (early := int((kept & ~ready).sum())):
+        notes.append(
+            f"Left out {count(early, 'row')} with too short a past for the derived columns."
+        )
+        kept &= ready
+    return kept, [Finding("derived", [], note) for note in notes]
+
+
+def describe_rows(
+    table: pd.DataFrame, classes: Classes, split: Split, per: str | None, notation: Notation
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """One line per usable row. `row` is its place in the table."""
+    outcomes = pd.DataFrame({"row": table.index, "label": classes.encode(table[classes.column])})
+    strange = table[classes.column][(outcomes["label"] == UNKNOWN).to_numpy()]
+    if len(strange):
+        raise InputError(
+            f"The test file's {quote(classes.column)} holds {listing(list(strange.unique()))}, "
+            f"but the table's classes are {listing(classes.labels)}. Use the same labels in both."
+        )
+    usable, findings = outcomes["label"] >= 0, []
+    if split.group is not None:
+        positions, keys = cells.keyed(table[find_column(split.group, table.columns)])
+        alone = len(keys) + np.arange(len(table))  # a row with no group is a group of its own
+        outcomes["group"] = pd.factorize(np.where((keys == "")[positions], alone, positions))[0]
+    if split.time is not None:
+        column = ordered_column(table, find_column(split.time, table.columns), notation)
+        outcomes["time"] = schema.read_column(table[column.name], column)
+        if undated := int((usable & outcomes["time"].isna()).sum()):
+            message = f"Left out {count(undated, 'row')} with no time in {quote(column.name)}."
+            findings.append(Finding("values", [column.name], message))
+        usable &= outcomes["time"].notna()
+        if split.after is not None:
+            outcomes["late"] = outcomes["time"] > read_bound(split.after, column, whole_day=True)
+        series = cells.keyed(table[per])[0] if per else np.zeros(len(table), dtype=int)
+        outcomes["previous"] = _previous_label(outcomes.assign(series=series)[usable])
+    return outcomes[usable].reset_index(drop=True), findings
+
+
+def _previous_label(outcomes: pd.DataFrame) -> pd.Series:
+    """The commonest label at the series' previous timestamp."""
+    key = ["series", "time"]
+    counts = outcomes.value_counts([*key, "label"]).reset_index()
+    periods = counts.sort_values([*key, "count", "label"]).drop_duplicates(key, keep="last")
+    periods["previous"] = periods.groupby("series")["label"].shift()
+    found = outcomes[key].merge(periods, on=key, how="left")["previous"]
+    return found.set_axis(outcomes.index)
+
+
+def row_gains(
+    table: pd.DataFrame, labels: np.ndarray, classes: Classes, gain: Gain, notation: Notation
+) -> dict[str, np.ndarray]:
+    """What each row is worth if it is acted on, and if it is passed over."""
+    if classes.guessed:
+        raise InputError(
+            f"Gains depend on which class of {quote(classes.column)} is the positive one. "
+            f"Pass --positive with one of {listing(classes.labels)}."
+        )
+
+    def worth(outcome: float | Amount, applies: np.ndarray) -> np.ndarray:
+        if not isinstance(outcome, Amount):
+            return np.where(applies, outcome, 0.0)
+        column = ordered_column(table, find_column(outcome.column, table.columns), notation)
+        amounts = np.asarray(schema.read_column(table[column.name], column))
+        if empty := int(np.isnan(amounts[applies]).sum()):
+            raise InputError(
+                f"{quote(column.name)} has no amount in {count(empty, 'row')} whose gain needs "
+                "one. Fill them in, or filter them out with derive.where."
+            )
+        return np.where(applies, amounts * outcome.times + outcome.plus, 0.0)
+
+    positive = labels == classes.positive
+    return {
+        "gain_acted": worth(gain.tp, positive) + worth(gain.fp, ~positive),
+        "gain_passed": worth(gain.fn, positive) + worth(gain.tn, ~positive),
+    }

@@ -1,0 +1,67 @@
+"""How well one column alone predicts the class, judged on rows that did not teach it."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+PARTS = 5
+_BINS = 24
+_MAIN_CLASSES = 10
+
+
+def parts_of(units: np.ndarray, parts: int = PARTS) -> np.ndarray:
+    """Deal whole units into a few parts, for cross-fitting."""
+    numbers = pd.factorize(units)[0]
+    return np.random.default_rng(0).permutation(numbers.max() + 1)[numbers] % parts
+
+
+def main_classes(labels: np.ndarray) -> np.ndarray:
+    """Renumber the classes from 0, with all but the commonest few as one."""
+    counts = np.bincount(labels)
+    if np.count_nonzero(counts) > _MAIN_CLASSES:
+        labels = np.argsort(np.argsort(-counts, kind="stable"))[labels].clip(max=_MAIN_CLASSES - 1)
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def by_value(values: np.ndarray) -> np.ndarray:
+    return pd.factorize(values, use_na_sentinel=False)[0]
+
+
+def by_range(values: np.ndarray, bins: int = _BINS) -> np.ndarray:
+    """Quantile bins, with 0 for a gap. A value that many rows share gets a bin of its own."""
+    filled = np.sort(values[~np.isnan(values)])
+    edges = np.unique(filled[np.arange(1, bins) * len(filled) // bins]) if len(filled) else filled
+    codes = np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")
+    return np.where(np.isnan(values), 0, codes + 1)
+
+
+def lifts(codes: np.ndarray, labels: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """Per row and class: how much likelier its code makes the class, going by the other parts."""
+    shape = (PARTS, codes.max() + 1, labels.max() + 1)
+    cells = np.ravel_multi_index((parts, codes, labels), shape)
+    counts = np.bincount(cells, minlength=int(np.prod(shape))).reshape(shape)
+    others = (counts.sum(axis=0) - counts)[parts, codes]
+    shares = np.bincount(labels) / len(labels)
+    return (others / shares + 1) / (others.sum(axis=1, keepdims=True) + 1)
+
+
+def auc(labels: np.ndarray, scores: np.ndarray) -> float:
+    """ROC AUC by the rank sum, averaged over the classes."""
+    each = []
+    for label in [1] if scores.shape[1] == 2 else range(scores.shape[1]):
+        inside = labels == label
+        size = int(inside.sum())
+        wins = rankdata(scores[:, label])[inside].sum() - size * (size + 1) / 2
+        each.append(wins / max(size * (len(labels) - size), 1))
+    return float(np.mean(each))
+
+
+def acts_as_code(values: np.ndarray, labels: np.ndarray, parts: np.ndarray) -> bool:
+    """Whole numbers whose exact values say more than their size does, as ids of things do."""
+    if np.any(values % 1 > 0):
+        return False
+    codes = by_value(values)
+    if not _BINS < codes.max() < len(values) / 2:
+        return False
+    exact, rough = (auc(labels, lifts(c, labels, parts)) for c in (codes, by_range(values)))
+    return exact > max(rough, 0.5) + 1 / np.sqrt(len(labels) - np.bincount(labels).max()) / 2
