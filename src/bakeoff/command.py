@@ -1,6 +1,7 @@
 """The `bakeoff` command. (Kedro would take a module called `cli` for its own commands.)"""
 
 import contextlib
+import gc
 import json
 import os
 import sys
@@ -189,6 +190,7 @@ def export(folder: Path, out: str, run: str | None) -> None:
 
 def main() -> None:
     """Leave at once: a fit abandoned at a deadline or on Ctrl-C must not hold the process."""
+    gc.set_threshold(100_000)  # the imports alone would set off hundreds of collections
     code = 0
     try:
         code = bakeoff.main(prog_name="bakeoff", standalone_mode=False) or 0

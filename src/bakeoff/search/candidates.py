@@ -40,27 +40,26 @@ def portfolio(rows: int, columns: int, classes: int) -> list[Candidate]:
         shared |= {"colsample_bytree": 0.15, "max_bin": 31} if wide else {}
         return Candidate(name, "lightgbm", shared | shape, view, stops_early=True)
 
-    leaf = 1 + rows // 15_000
-    forest = {"n_estimators": 80, "min_samples_leaf": leaf, "max_features": "sqrt" if wide else 0.4}
-    catboost = {"iterations": 600, "learning_rate": 1.5 * rate, "depth": 6, "border_count": 64}
-    net = {"hidden_layer_sizes": [64], "alpha": 0.01, "learning_rate_init": 0.006, "max_iter": 25}
+    forest = {"n_estimators": 100 if rows < 10_000 else 60, "min_samples_leaf": 1 + rows // 15_000}
+    linear = {"C": 0.01 if wide else 0.3, "tol": 1e-3}
     lineup = [
-        Candidate(
-            "logistic_regression", "logistic_regression", {"C": 0.01 if wide else 0.3, "tol": 1e-3}
-        ),
+        Candidate("logistic_regression", "logistic_regression", linear),
         booster("lightgbm_shallow", "gaps", num_leaves=6, learning_rate=1.5 * rate),
         booster("lightgbm", "levels", num_leaves=40),
-        booster(
-            "lightgbm_extra", "gaps", num_leaves=40, extra_trees=True, learning_rate=1.5 * rate
-        ),
+        booster("lightgbm_extra", "gaps", num_leaves=40, extra_trees=True, learning_rate=2 * rate),
         Candidate("extra_trees", "extra_trees", forest),
     ]
-    if not wide:
-        lineup += [
-            Candidate("spline_regression", "spline_regression", {"C": 0.3, "tol": 1e-3}),
-            Candidate("catboost", "catboost", catboost, stops_early=True),
-            Candidate("mlp", "mlp", net | {"batch_size": min(256, max(rows // 8, 2))}),
-        ]
+    if wide:
+        return lineup
+    # CatBoost's time goes with its leaves times the classes, however few the rows.
+    trees = {"depth": 6 if classes == 2 and rows >= 3_000 else 4, "border_count": 48}
+    trees_and_rate = {"iterations": 500, "learning_rate": 2 * rate} | trees
+    lineup.append(Candidate("spline_regression", "spline_regression", linear))
+    lineup.append(Candidate("catboost", "catboost", trees_and_rate, stops_early=True))
+    if rows >= 5_000:
+        net = {"hidden_layer_sizes": [64], "alpha": 0.01, "learning_rate_init": 0.006}
+        net |= {"batch_size": 256, "max_iter": max(4, min(25, 250_000 // rows))}
+        lineup.append(Candidate("mlp", "mlp", net))
     return lineup
 
 
@@ -103,7 +102,7 @@ def check_models(search: Search, tuning: Tuning) -> None:
     for entry in entries:
         check_params(entry.model, entry.params)
     models = {name: name for name, model in MODELS.items() if model.path}
-    models |= {c.name: c.model for c in portfolio(1, 1, 2)} if search.models is None else {}
+    models |= {c.name: c.model for c in portfolio(10_000, 1, 2)} if search.models is None else {}
     models |= {entry_name(entry): entry.model for entry in entries}
     for space in tuning.spaces or []:
         if space.model not in models:

@@ -1,5 +1,6 @@
 """Cut the training rows into folds, stored as one column of roles per fold."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -62,7 +63,9 @@ def _at_random(outcomes: pd.DataFrame, recipe: Folds, seed: int) -> tuple[int, l
     repeats = recipe.repeats or (2 if len(outcomes) < _SMALL and not literal else 1)
     kind = RepeatedStratifiedKFold if second > 1 else RepeatedKFold
     cuts = kind(n_splits=splits, n_repeats=repeats, random_state=seed).split(strata, strata)
-    return splits, [(rows_of(fit, numbers), rows_of(check, numbers)) for fit, check in cuts]
+    # A class with fewer rows than folds has a finding of its own.
+    with warnings.catch_warnings(action="ignore"):
+        return splits, [(rows_of(fit, numbers), rows_of(check, numbers)) for fit, check in cuts]
 
 
 def _by_time(outcomes: pd.DataFrame, recipe: Folds, gap: int, seed: int) -> Iterator[Sides]:

@@ -4,7 +4,6 @@ import importlib
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 from sklearn.utils.validation import has_fit_parameter
@@ -114,7 +113,6 @@ def _estimator_class(model: Model) -> Any:
     return found
 
 
-@cache
 def parameter_names(kind: Any) -> frozenset[str]:
     """A constructor that takes any keyword hands it to its parents."""
     own = inspect.signature(kind).parameters

@@ -25,6 +25,7 @@ FIRST_SAMPLE = 10_000
 MOST_FIT_ROWS = 160_000  # per fold, for the default portfolio; its final fit takes every row
 _SAMPLE_CHECK_ROWS = 20_000
 _FIRST_CUT = 3  # folds
+_LARGE_FOLD = 1_500  # check rows
 _BLOCKS = 8
 
 
@@ -70,7 +71,9 @@ class Race:
         if self.exhaustive:
             return 5 if rows < 50_000 else 1
         if self.portfolio:
-            return 1 if done == 0 else 2
+            # One large fold gives a paired test enough rows; small ones are cheap to run.
+            large = len(self.judge.folds[0].check) >= _LARGE_FOLD
+            return 2 if done else 1 if large else _FIRST_CUT
         return _FIRST_CUT if done == 0 else 1 + done // 10
 
     def _results(

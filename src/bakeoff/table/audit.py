@@ -35,6 +35,7 @@ def audit_rows(
     *,
     reserved: Mapping[str, str],
     keys: list[str],
+    lagged: list[str],
     notation: Notation,
 ) -> tuple[Audit, pd.DataFrame]:
     """Return the audit and the typed features.
@@ -91,7 +92,7 @@ def audit_rows(
 
     doubts = (
         []
-        if _vouched_for(columns, alone, find(recipe.keep))
+        if _vouched_for(columns, alone, find(recipe.keep) + lagged)
         else [leaks.find_leak(sample, columns, alone)]
     )
     doubts += [] if "group" in outcomes else [leaks.find_entity(sample, columns)]
@@ -104,7 +105,7 @@ def audit_rows(
 
 
 def _vouched_for(columns: list[Column], alone: dict[str, float], kept: list[str]) -> bool:
-    """Keeping the strongest column by name answers the question that a leak finding asks."""
+    """A column that is kept by name, or made from earlier rows, is known in time."""
     return max((column.name for column in columns), key=lambda name: alone[name]) in kept
 
 

@@ -149,7 +149,7 @@ def find_leak(sample: Sample, columns: list[Column], alone: dict[str, float]) ->
     if own < without - 0.03:
         return None
     whole = _joint_auc(sample, [suspect, *twins, *others])
-    if whole - without < (0.01 if own >= 0.98 else 0.05) or 1 - whole > 0.7 * (1 - without):
+    if whole - without < (0.005 if own >= 0.98 else 0.05) or 1 - whole > 0.7 * (1 - without):
         return None
     names = [column.name for column in (suspect, *twins)]
     also = f" and the columns that restate it ({listing(names[1:])})" if twins else ""

@@ -189,7 +189,7 @@ class Preprocessor:
             numbers = {f"{name} (length)": np.log1p(typed.str.len().to_numpy(dtype=float))}
         elif column.kind == "date":
             moments = as_moments(values)
-            numbers |= {f"{name} (month)": moments.month, f"{name} (weekday)": moments.weekday}
+            numbers |= {f"{name} (month)": moments.month, f"{name} (weekday)": moments.day_of_week}
             numbers |= {f"{name} (hour)": moments.hour} if name in self.clocked_ else {}
         elif column.has_levels and len(column.levels) > FEW_LEVELS:
             numbers = {f"{name} (rows)": np.log(_look_up(values, self.counts_[name]).clip(1))}

@@ -7,11 +7,14 @@ import pandas as pd
 
 from bakeoff.table import cells
 from bakeoff.table.numbers import read_numbers
+from bakeoff.table.schema import guess_kind
 
 
 def _is_counter(column: pd.Series, different: int) -> bool:
-    """A column that differs in every row and holds no fractions cannot tell a copy from a case."""
-    return different == len(column) and not np.any(read_numbers(column.head(200)) % 1 > 0)
+    """A code or whole number that differs in every row cannot tell a copy from a case."""
+    if different < len(column) or guess_kind(column.head(200)) in ("date", "text"):
+        return False
+    return not np.any(read_numbers(column.head(200)) % 1 > 0)
 
 
 def _first_alike(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:

@@ -113,7 +113,7 @@ def split_rows(
         train, test = _at_random(own if literal else units, labels, split, share, seed)
     findings = []
     if flatters:
-        message = f"The table has {count(len(own) - (alike.max() + 1), 'repeat')} of earlier rows. "
+        message = f"The table has {count(len(own) - (alike.max() + 1), 'repeat')} of earlier rows, ids aside. "
         if both := int(np.isin(alike[test], alike[train]).sum()):
             message += f"The split was taken as stated, so the training rows hold copies of {count(both, 'held-out row')}, which may flatter the score."
         else:

@@ -1,0 +1,171 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from kit import command, customers, saved
+
+import bakeoff
+from bakeoff import BrokenBatchError, InputError
+from bakeoff.table import read
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def batch(rows=1_000, seed=7):
+    return customers(rows, seed).drop(columns="renewed")
+
+
+def checks(result, table, **options):
+    findings = bakeoff.score(result.out, table, **options).attrs["findings"]
+    return [(finding["check"], *finding["columns"]) for finding in findings]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_streamed_file_gets_one_row_per_row_with_its_ids(trained, tmp_path, monkeypatch, suffix):
+    table = batch(2_500).assign(customer=[f"00{n}" for n in range(2_500)])
+    path, out = tmp_path / f"in.{suffix}", tmp_path / "new" / f"out.{suffix}"
+    getattr(table, f"to_{suffix}")(path, index=False)
+    monkeypatch.setattr(read, "_CHUNK_CELLS", 5_000)
+    bakeoff.api.score_table(trained.out, path, out, None, {})
+    found = pd.read_csv(out, dtype={"customer": str}) if suffix == "csv" else pd.read_parquet(out)
+    assert list(found) == ["customer", "prediction", "probability_no", "probability_yes"]
+    assert list(found["customer"]) == list(table["customer"])
+    assert list(found["prediction"]) == list(trained.model.predict(table))
+    np.testing.assert_allclose(found.iloc[:, 2:], trained.model.predict_proba(table))
+
+
+def test_another_form_of_the_batch_scores_the_same(trained, tmp_path):
+    table = batch(200)
+    other = table.assign(region=table["region"].str.upper()).rename(columns=str.upper)
+    path = saved(other.iloc[:, ::-1], tmp_path / "b.csv", sep=";", decimal=",", encoding="utf-16")
+    assert bakeoff.score(trained.out, path).equals(bakeoff.score(trained.out, table))
+
+
+def test_a_batch_with_no_rows_gives_no_predictions(trained, tmp_path):
+    assert bakeoff.score(trained.out, saved(batch().head(0), tmp_path / "b.csv")).shape == (0, 3)
+
+
+def test_text_is_no_formula_in_a_csv_and_numbers_are_left_alone(train, tmp_path):
+    table = (
+        customers().replace({"yes": "=1+1", "no": "-1"}).assign(ref=[f"@r{n}" for n in range(600)])
+    )
+    result = train(table)
+    for name in ("out.csv", "out.parquet"):
+        bakeoff.api.score_table(result.out, table, tmp_path / name, None, {})
+    text, typed = (
+        pd.read_csv(tmp_path / "out.csv", dtype=str),
+        pd.read_parquet(tmp_path / "out.parquet"),
+    )
+    assert (set(text["prediction"]), text["ref"][0]) == ({"'=1+1", "-1"}, "'@r0")
+    assert (set(typed["prediction"]), typed["ref"][0]) == ({"=1+1", "-1"}, "@r0")
+
+
+def test_the_input_is_never_overwritten(trained, tmp_path):
+    path = saved(batch(), tmp_path / "b.csv")
+    (tmp_path / "link.csv").symlink_to(path)
+    with pytest.raises(InputError, match="overwritten"):
+        bakeoff.api.score_table(trained.out, path, tmp_path / "link.csv", None, {})
+
+
+def test_clean_batches_stay_quiet(trained):
+    sizes = np.resize([20, 100, 500, 1_000, 20_000], 40)
+    assert sum(bool(checks(trained, batch(rows, 100 + at))) for at, rows in enumerate(sizes)) <= 2
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ({"balance": lambda t: t["balance"] + 750}, ("shift", "balance")),
+        ({"age": lambda t: t["age"] - 9}, ("score_shift",)),
+        ({"age": lambda t: t["age"].mask(t.index % 9 == 0)}, ("gaps", "age")),
+        ({"region": lambda t: t["region"].mask(t.index % 20 == 0, "isles")}, ("unseen", "region")),
+        ({"visits": lambda t: t["visits"] * 100}, ("shift", "visits")),
+    ],
+)
+def test_a_change_is_found(trained, change, expected):
+    assert expected in checks(trained, batch().assign(**change))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"balance": lambda t: t["balance"] * 100},
+        {"age": lambda t: t["age"] / 12},
+        {"region": lambda t: t["region"].str[0]},
+        {"age": np.nan},
+    ],
+)
+def test_a_broken_batch_is_refused_unless_small_or_forced(trained, change):
+    table = batch().assign(**change)
+    with pytest.raises(BrokenBatchError, match=next(iter(change))):
+        bakeoff.score(trained.out, table)
+    assert ("broken", *change) in checks(trained, table, force=True)
+    assert len(bakeoff.score(trained.out, table.head(99))) == 99
+
+
+def test_exit_codes_and_the_old_file_stays(trained, tmp_path):
+    out = tmp_path / "out.csv"
+    out.write_text("yesterday")
+    broken = command(
+        "score", trained.out, saved(batch().assign(age=""), tmp_path / "a.csv"), "--out", out
+    )
+    lacking = command(
+        "score", trained.out, saved(batch().drop(columns="age"), tmp_path / "a.csv"), "--out", out
+    )
+    assert (broken.returncode, lacking.returncode, out.read_text()) == (3, 2, "yesterday")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "out.csv"]
+    done = command(
+        "score", trained.out, saved(batch(30), tmp_path / "a.csv"), "--out", out, "--json"
+    )
+    assert json.loads(done.stdout) == {
+        "run": trained.summary["run"],
+        "rows": 30,
+        "findings": [],
+        "performance": None,
+    }
+
+
+def test_later_dates_are_no_drift(train):
+    def dated(seed, start):
+        table = customers(1_000, seed)
+        return table.assign(
+            joined=pd.Timestamp(start) + pd.to_timedelta(table.pop("age") * 10, "D")
+        )
+
+    assert checks(train(dated(0, "2020")), dated(1, "2024").drop(columns="renewed")) == []
+
+
+def test_a_labelled_batch_says_when_to_retrain(trained):
+    same = bakeoff.score(trained.out, customers(2_000, seed=5)).attrs["performance"]
+    worse = bakeoff.score(trained.out, customers(2_000, seed=5, signal=0.2)).attrs["performance"]
+    assert (same["retrain"], worse["retrain"]) == (False, True)
+    assert same["promised"] == trained.summary["test"]
+
+
+def test_the_first_reason_is_the_value_that_stands_out(trained):
+    rows = pd.DataFrame({"balance": [9_500, 5_000], "age": [45, 75], "visits": 4, "region": "east"})
+    found = bakeoff.score(trained.out, rows, explain=True)
+    assert found["reason_1"][0].startswith("balance = 9500 (+")
+    assert found["reason_1"][1].startswith("age = 75 (-")
+    assert "reason_3" in found
+
+
+def test_an_exported_model_predicts_without_bakeoff(train, tmp_path):
+    table = customers().assign(joined=pd.date_range("2020", periods=600).astype(str))
+    result = train(table, models="lightgbm,spline_regression,blend", exhaustive=True)
+    requirements = bakeoff.export(result.out, tmp_path / "model.pkl")
+    saved(table, tmp_path / "t.csv")
+    script = (
+        "import sys; sys.modules['bakeoff'] = sys.modules['kedro'] = None; import pickle, pandas;"
+        "model = pickle.load(open('model.pkl', 'rb'));"
+        "print(model.predict_proba(pandas.read_csv('t.csv')).tolist())"
+    )
+    printed = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=False
+    )
+    assert printed.returncode == 0, printed.stderr
+    np.testing.assert_allclose(json.loads(printed.stdout), result.model.predict_proba(table))
+    assert "scikit-learn==" in requirements.read_text()

@@ -1,0 +1,84 @@
+import os
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from kit import customers, dataset
+from playwright.sync_api import sync_playwright
+
+from bakeoff import terminal
+
+HOSTILE = "<script>document.title='x'</script> $\\frac{$ [red]{{7*7}} ${a}"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if not path:
+        pytest.skip("needs chromium on the PATH, or its path in CHROMIUM")
+    with sync_playwright() as driver:
+        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+        yield driver.chromium.launch(executable_path=path, args=flags)
+
+
+def test_the_page_is_small_offline_and_holds_no_rows(trained):
+    page = trained.report.read_text(encoding="utf-8")
+    assert len(page.encode()) < 2_000_000
+    assert not re.search(r'(src|href)="(?!data:)', page)
+    assert not re.search(r"C0\d{4}\b", re.sub(r'"data:[^"]*"', "", page))
+    assert trained.verdict.split("\n")[0] in page
+
+
+def test_the_slider_moves_the_matrix_and_the_gain(trained, browser):
+    page = browser.new_page(viewport={"width": 375, "height": 800})
+    page.goto(trained.report.as_uri())
+
+    def shown():
+        return {name: int(page.inner_text(f"#{name}")) for name in ("tn", "fp", "fn", "tp")}
+
+    assert shown() == trained.summary["test"]["confusion"]
+    held_out = dataset(trained, "test_predictions")
+    page.locator("#slider").fill("40")
+    flagged, yes = (
+        held_out["class_1"] > float(page.inner_text("#threshold")),
+        held_out["label"] == 1,
+    )
+    assert shown() != trained.summary["test"]["confusion"]
+    assert (shown()["tp"], shown()["fp"]) == ((flagged & yes).sum(), (flagged & ~yes).sum())
+    gain = (5 * shown()["tp"] - 2 * shown()["fp"]) / len(held_out)
+    assert float(page.inner_text("#gain")) == pytest.approx(gain, abs=1e-3)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_users_text_stays_text(train, capsys, classes):
+    table = customers().rename(columns={"balance": HOSTILE, "renewed": "${y}"})
+    table = table.replace({"yes": "$\\bad{$", "north": HOSTILE}).assign(**{"\x1b[2J": 1})
+    if classes == 3:
+        table.loc[table["age"] > 55, "${y}"] = "<img src=x>"
+    result = train(table, "${y}")
+    page = result.report.read_text(encoding="utf-8")
+    assert "<script>document" not in page
+    assert "<img src=x>" not in page
+    assert "{{7*7}}" in page
+    terminal.show_run(result.summary)
+    printed = capsys.readouterr().out
+    assert "\x1b" not in printed
+    assert "$\\bad{$" in printed or classes == 3
+
+
+def test_more_classes_get_a_matrix_and_no_threshold(train):
+    table = customers()
+    table.loc[table["age"] > 55, "renewed"] = "retired"
+    summary = train(table).summary
+    assert (summary["positive"], summary["threshold"]) == (None, None)
+    assert np.shape(summary["test"]["confusion"]) == (3, 3)
+    assert np.sum(summary["test"]["confusion"]) == summary["rows"]["test"]
+
+
+def test_ranks_follow_each_metrics_direction(trained):
+    ranks = pd.read_csv(next(trained.out.glob("*/metric_ranks.csv/*/*")), index_col="model")
+    assert list(ranks.loc["logistic_regression", ["roc_auc", "log_loss"]]) == [1, 1]
+    assert list(ranks.loc["baseline", ["roc_auc", "log_loss"]]) == [2, 2]

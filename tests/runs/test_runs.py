@@ -1,0 +1,166 @@
+import errno
+import json
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from click.testing import CliRunner
+from kit import command, customers, kedro, numbers_of, saved
+
+import bakeoff
+from bakeoff import InputError
+from bakeoff.command import bakeoff as cli
+from bakeoff.pipeline_registry import register_pipelines
+from bakeoff.runs.folder import Folder
+from bakeoff.runs.prune import claim, prune
+
+WEAK = [{"model": "decision_tree", "params": {"max_depth": 1}}]
+
+
+def invoke(*arguments):
+    done = CliRunner().invoke(cli, [str(argument) for argument in arguments])
+    assert done.exit_code == 0, done.output
+    return done.stdout
+
+
+def scored_by(out, **options):
+    return bakeoff.score(out, customers(20).drop(columns="renewed"), **options).attrs["run"]
+
+
+def files(folder):
+    return sorted(path for path in Path(folder).rglob("*") if path.is_file())
+
+
+def test_the_search_has_no_held_out_row_as_input_and_every_output_is_versioned(request):
+    pipelines = register_pipelines()
+    whole = {"raw_table", "derived_columns", "outcomes", "timeline", "source", "test_source"}
+    inputs = (pipelines["model_comparison"] + pipelines["tuning"]).inputs()
+    assert not [name for name in inputs if name.startswith("test_") or name in whole]
+    catalog = yaml.safe_load((request.config.rootpath / "conf/base/catalog.yml").read_text())
+    for name in (pipelines["__default__"] + pipelines["scoring"]).all_outputs():
+        assert catalog[name]["versioned"]
+        assert catalog[name]["metadata"]["kedro-viz"]["layer"]
+    assert "predictions" not in pipelines["__default__"].all_outputs()
+
+
+def test_listing_promoting_pinning_and_pruning(train, tmp_path):
+    out = tmp_path / "runs"
+    first, second, third = (train(customers(seed=n), out=out).summary["run"] for n in range(3))
+    assert scored_by(out) == third
+    assert scored_by(out, run=second) == second
+    invoke("promote", out, first[-12:])
+    assert scored_by(out) == first
+    listed = json.loads(invoke("runs", out, "--json"))["runs"]
+    assert [(run["run"], run["live"]) for run in listed] == [
+        (first, True),
+        (second, False),
+        (third, False),
+    ]
+    invoke("prune", out, "--keep", 1)
+    assert not [path for path in files(out) if second in str(path)]
+    assert (scored_by(out), scored_by(out, run=third)) == (first, third)
+    assert train(customers(), out=out).summary["run"] == scored_by(out)
+
+
+def test_pruning_spares_a_run_in_progress_and_clears_a_dead_one(train):
+    folder = Folder(train(customers()).out)
+    lock = claim(folder, "2099-run", {})
+    half = folder.path / "07_models/model.pkl/2099-run/model.pkl"
+    half.parent.mkdir()
+    half.write_bytes(b"half")
+    prune(folder, keep=1)
+    assert half.exists()
+    lock.release()
+    prune(folder, keep=1)
+    assert not half.exists()
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "promoted", "reason"),
+    [
+        (customers(2_000, seed=1), {}, True, "neither was trained on"),
+        (customers(2_000, seed=1), {"models": WEAK}, False, "neither was trained on"),
+        (customers(2_000).head(500), {"seed": 4}, True, "too few"),
+        (customers(2_000).head(500), {"seed": 4, "models": WEAK}, False, "too few"),
+        (customers(300, seed=1, signal=0), {}, False, "does not beat the baseline"),
+    ],
+)
+def test_if_better_keeps_a_clearly_worse_run_from_going_live(
+    train, table, options, promoted, reason
+):
+    live = train(customers(2_000))
+    summary = train(table, out=live.out, promote="if-better", **options).summary
+    assert reason in summary["promotion"]["reason"]
+    assert (
+        scored_by(live.out)
+        == summary["promotion"]["live"]
+        == (summary if promoted else live.summary)["run"]
+    )
+
+
+def test_a_folder_holds_one_target(train):
+    with pytest.raises(InputError, match='holds runs for the target "renewed"'):
+        train(customers(), "region", out=train(customers()).out)
+
+
+def test_a_model_from_other_library_versions_is_refused_with_a_command_that_works(train):
+    result = train(customers().rename(columns={"visits": "${visits}"}), drop="${visits}", seed=5)
+    path = next(result.out.glob("runs/*/manifest.json"))
+    manifest = json.loads(path.read_text())
+    assert (manifest["format"], len(manifest["table_sha256"])) == (1, 64)
+    manifest["libraries"]["scikit-learn"] = "1.0.2"
+    path.write_text(json.dumps(manifest))
+    next(result.out.glob("*/model.pkl/*/*")).write_bytes(b"must not be loaded")
+    with pytest.raises(InputError, match=r"scikit-learn 1\.0\.2") as refusal:
+        scored_by(result.out)
+    assert bakeoff.load(result.out).summary == result.summary
+    again = command(*shlex.split(str(refusal.value).split("with: ")[1])[1:], "--json")
+    assert numbers_of(json.loads(again.stdout)) == numbers_of(result.summary)
+    assert scored_by(result.out) == json.loads(again.stdout)["run"]
+
+
+def test_a_full_disk_is_a_clear_error_and_loses_nothing(train, monkeypatch):
+    first = train(customers())
+    before, write = files(first.out), Path.write_bytes
+
+    def full_at_the_plots(path, content):
+        if path.suffix == ".png":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", full_at_the_plots)
+    with pytest.raises(InputError, match="disk is full"):
+        train(customers(seed=1), out=first.out)
+    assert files(first.out) == before
+
+
+def test_partial_runs_build_on_one_finished_run(tmp_path):
+    out, path = tmp_path / "runs", saved(customers(), tmp_path / "t.csv")
+
+    def run(*stages, more=""):
+        settings = f"table.path={path},target.column=renewed,run.out={out},search.models=[lda]"
+        stages = ["--pipelines", ",".join(stages)] if stages else []
+        return kedro("run", "--env", "base", "--params", settings + more, *stages)
+
+    assert "earlier stages first" in run("tuning").stderr
+    assert run().returncode == 0
+    first = bakeoff.load(out)
+    changed = run("tuning", more=",split.seed=9")
+    assert (changed.returncode, '"split"' in changed.stderr) == (2, True)
+
+    saved(customers(seed=1), path)
+    assert run("data_processing", "model_comparison", "tuning").returncode == 0
+    assert "model" not in Folder(out).manifests()[-1].files
+    assert scored_by(out) == first.summary["run"]
+    assert run("reporting").returncode == 0
+    second = bakeoff.load(out)
+    assert numbers_of(second.summary) == numbers_of(
+        bakeoff.run(path, "renewed", models="lda").summary
+    )
+
+    prune(Folder(out), keep=1)
+    assert run("scoring").returncode == 0
+    predictions = pd.read_csv(next(out.glob("*/predictions.csv/*/*")))
+    assert list(predictions["prediction"]) == list(second.model.predict(customers(seed=1)))

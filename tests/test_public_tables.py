@@ -1,0 +1,78 @@
+"""Public tables and small troublesome ones, as they are, from ../shared."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+from kit import SHARED, Prepared, shared
+
+import bakeoff
+from bakeoff import InputError
+
+INDEX = SHARED / "tables" / "index.csv"
+TABLES = list(csv.DictReader(INDEX.read_text().splitlines())) if INDEX.exists() else []
+
+
+def assert_mentions(words, text):
+    assert [word for word in words or [] if word not in str(text)] == []
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("folder", sorted(SHARED.glob("cases/*")), ids=lambda path: path.name)
+def test_a_case_does_what_it_says(folder):
+    case = json.loads((folder / "case.json").read_text())
+    arguments = {
+        "table": folder / "train.csv",
+        "target": case["target"],
+        "positive": case["positive"],
+    }
+    if case["expect"] == "refuse":
+        with pytest.raises(InputError) as refusal:
+            bakeoff.run(**arguments)
+        return assert_mentions(case["mentions"], refusal.value)
+    result = bakeoff.run(**arguments)
+    assert_mentions(case.get("mentions"), result.summary["findings"])
+    assert (
+        case.get("min_auc", 0)
+        <= result.summary["test"]["roc_auc"]["value"]
+        <= case.get("max_auc", 1)
+    )
+    if case.get("score_expect") == "refuse":
+        with pytest.raises(InputError) as refusal:
+            bakeoff.score(result.out, folder / "new.csv")
+        assert_mentions(case["score_mentions"], refusal.value)
+    elif "score_expect" in case:
+        scored = bakeoff.score(result.out, folder / "new.csv")
+        assert len(scored) == case["score_rows"]
+        assert_mentions(case.get("score_mentions"), scored.attrs["findings"])
+        if case.get("same_as_first_rows"):
+            first = bakeoff.score(result.out, folder / "train.csv").head(len(scored))
+            np.testing.assert_allclose(scored.iloc[:, -1], first.iloc[:, -1])
+
+
+@pytest.mark.parametrize("entry", TABLES, ids=lambda entry: entry["file"])
+def test_a_table_reads_the_rows_and_classes_of_its_index(entry):
+    found = Prepared(SHARED / "tables" / entry["file"], entry["target"])
+    assert (found.reading.rows, len(found.classes.labels)) == (
+        int(entry["rows"]),
+        int(entry["classes"]),
+    )
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "giveaways", "leak"),
+    [
+        ("data/bank.csv", "y", [], "duration"),
+        ("data/charity.csv", "donr", ["damt"], None),
+        ("tables/hotel_bookings_sample.csv", "is_canceled", ["reservation_status"], None),
+        ("tables/cardiotocography.csv", "NSP", [], "CLASS"),
+        ("tables/occupancy.txt", "Occupancy", [], None),
+        ("tables/telco_churn.csv", "Churn", [], None),
+        ("tables/adult.csv", "income", [], None),
+    ],
+)
+def test_the_audit_finds_the_known_leaks_and_no_others(file, target, giveaways, leak):
+    found = Prepared(shared(file), target)
+    assert [finding.columns[0] for finding in found.found("giveaway")] == giveaways
+    assert [finding.columns[0] for finding in found.found("leak")] == ([leak] if leak else [])
