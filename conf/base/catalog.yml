@@ -1,7 +1,7 @@
 # Paths are relative to the study's folder. The recipe fills in the three sources.
 
 _parquet: &parquet {type: pandas.ParquetDataset, versioned: true, save_args: {compression: lz4}}
-_csv: &csv {type: pandas.CSVDataset, versioned: true, load_args: {float_precision: round_trip}}
+_csv: &csv {type: pandas.CSVDataset, versioned: true}
 _pickle: &pickle {type: pickle.PickleDataset, versioned: true}
 _record: &record {type: bakeoff.runs.datasets.RecordDataset, versioned: true}
 _plot: &plot {type: bakeoff.runs.datasets.PlotDataset, versioned: true}

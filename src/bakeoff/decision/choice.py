@@ -23,7 +23,7 @@ class Choice:
     designs: list[Design]  # the winner first, then any others to be tested
     baselines: dict[str, Rule]
     fit_seconds: dict[str, float]  # per member, foreseen for all training rows
-    metrics: dict[str, dict[str, float | None]]  # per model, on out-of-fold predictions
+    metrics: dict[str, dict[str, float | None]]  # per model, on the folds that all ran
     findings: list[Finding]
 
 
@@ -68,9 +68,10 @@ def choose(
     others = [
         n for n in ran if every_model and n != winner and not by_name[n].candidate.is_baseline
     ]
+    shared = set.intersection(*(set(predictions[name]) for name in ran))
     metrics = {}
-    for name, rule in rules.items():
-        truth, own = out_of_fold(predictions[name], judge)
+    for name, rule in rules.items() if shared else ():
+        truth, own = out_of_fold({fold: predictions[name][fold] for fold in shared}, judge)
         values = measure(score(truth, rule.probabilities(own), rule.threshold))
         metrics[name] = {key: None if np.isnan(v[0]) else float(v[0]) for key, v in values.items()}
     return Choice(

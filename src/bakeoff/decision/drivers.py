@@ -83,7 +83,7 @@ def with_each(
 ) -> list[np.ndarray]:
     """The probabilities of the frame under each change of one column, in a few large calls."""
     model: Classifier = pool.shared
-    size = max(min(400_000 // frame.size, -(-len(changes) // 2)), 1)
+    size = max(min(6_000_000 // frame.size, -(-len(changes) // 2)), 1)
 
     def scored(_: Classifier, start: int) -> list[np.ndarray]:
         copies = [frame.assign(**{name: values}) for name, values in changes[start : start + size]]
@@ -204,7 +204,7 @@ def find_drivers(
     """`effort` below 1 takes fewer rows, for a run that is short of time."""
     model: Classifier = pool.shared
     names = main_columns(model, alone)
-    most = max(int(effort * min(_SHUFFLED_ROWS / len(names), 3_000)), 100)
+    most = max(int(effort * min(_SHUFFLED_ROWS / len(names), 3_000, 500_000 / frame.shape[1])), 100)
     # Up to half of the sample goes to the rarer classes; ROC AUC does not depend on their shares.
     common = truth.labels == np.bincount(truth.labels).argmax()
     rows = sample_rows(

@@ -43,7 +43,7 @@ class Bootstrap:
         self.truth, self.clusters = truth, clusters
         cells = len(clusters) * (1 if truth.classes == 2 else truth.classes)
         self.draws = int(np.clip(_CELLS // cells, 100, 2_000))
-        self.batch = max(_CELLS // 8 // len(clusters), 1)
+        self.batch = max(_CELLS // 8 // len(clusters), 10)
         present = np.unique(truth.labels)
         labels = np.concatenate([truth.labels, present, present])
         gains = truth.gains
@@ -80,7 +80,8 @@ class Bootstrap:
         few = (
             stdtrit(count - 1, 0.975) / _Z * np.sqrt((count + 1) / (count - 1)) if count > 2 else 1
         )
-        return min(middle - few * (middle - low), value), max(middle + few * (high - middle), value)
+        # The made-up rows may widen the interval, but must not drag it away from the value.
+        return min(middle, value) - few * (middle - low), max(middle, value) + few * (high - middle)
 
     def figures(self, forecast: Forecast) -> Figures:
         values = measure(score(self.truth, forecast.scores, forecast.threshold))

@@ -67,7 +67,7 @@ def _with_ranks(title: str, table: pd.DataFrame) -> dict[str, Any]:
 
 def _metric_tables(summary: Summary, metrics: pd.DataFrame) -> list[dict[str, Any]]:
     tested = [row for row in summary["leaderboard"] if "test" in row]
-    where = "held-out rows" if tested else "out-of-fold predictions"
+    where = "held-out rows" if tested else "the folds that all of these models ran"
     own = "" if summary["positive"] is None else ", each model at its own threshold"
     tables = [_with_ranks(f"On {where}{own}", metrics)]
     for cut in summary["test_at"] if tested else ():
@@ -108,7 +108,7 @@ def render_page(
         metrics=METRICS,
         metric_tables=_metric_tables(summary, metrics),
         slider=slider(evidence),
-        has_tuning_curve=max(tried.values(), default=0) > 1,
+        has_tuning_curve=max(tried.values(), default=0) > 2,
         corrected=evidence.truth.prevalence,
         by_class=zip(
             summary["classes"], table.sum(axis=1), table.sum(axis=0), np.diag(table), strict=True

@@ -41,10 +41,11 @@ def portfolio(rows: int, columns: int, classes: int) -> list[Candidate]:
         return Candidate(name, "lightgbm", shared | shape, view, stops_early=True)
 
     forest = {"n_estimators": 100 if rows < 10_000 else 60, "min_samples_leaf": 1 + rows // 15_000}
+    shallow = {"num_leaves": 3, "colsample_bytree": 0.6} if wide else {"num_leaves": 6}
     linear = {"C": 0.01 if wide else 0.3, "tol": 1e-3}
     lineup = [
         Candidate("logistic_regression", "logistic_regression", linear),
-        booster("lightgbm_shallow", "gaps", num_leaves=6, learning_rate=1.5 * rate),
+        booster("lightgbm_shallow", "gaps", learning_rate=1.5 * rate, **shallow),
         booster("lightgbm", "levels", num_leaves=40),
         booster("lightgbm_extra", "gaps", num_leaves=40, extra_trees=True, learning_rate=2 * rate),
         Candidate("extra_trees", "extra_trees", forest),

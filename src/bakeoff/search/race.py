@@ -27,6 +27,7 @@ _SAMPLE_CHECK_ROWS = 20_000
 _FIRST_CUT = 3  # folds
 _LARGE_FOLD = 1_500  # check rows
 _BLOCKS = 8
+_CELLS_AT_ONCE = 4_000_000  # of folds whose encodings are held together
 
 
 @dataclass
@@ -60,16 +61,16 @@ class Race:
             alone = len(running) == 1 and rival is None and len(trials) > 1 and not self.exhaustive
             if (alone and done >= first_round) or (self.out_of_time and _any_result(trials)):
                 break
-            size = first_round - done if alone else self._step_size(done, rows)
+            size = first_round - done if alone else self._step_size(done)
             self._run_folds(running, folds[done : done + size], rival is None and not done)
             done += size
             if not self.exhaustive and done < len(folds):
                 self._drop_the_behind(_running(trials), rival, done)
         self._settle_unfinished(_running(trials), rival)
 
-    def _step_size(self, done: int, rows: int) -> int:
+    def _step_size(self, done: int) -> int:
         if self.exhaustive:
-            return 5 if rows < 50_000 else 1
+            return max(_CELLS_AT_ONCE // self.arena.frame.size, 1)
         if self.portfolio:
             # One large fold gives a paired test enough rows; small ones are cheap to run.
             large = len(self.judge.folds[0].check) >= _LARGE_FOLD

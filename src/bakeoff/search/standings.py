@@ -60,6 +60,7 @@ def picks(rows: list[Standing], trials: list[Trial]) -> dict[str, str]:
     """The best model, and the simplest and the fastest of those tied with it."""
     candidates = {trial.name: trial.candidate for trial in trials if trial.contends}
     tied = [row for row in rows if row.tied and row.model in candidates]
+    # Among equally simple models the better one wins: a choice must not depend on the clock.
     simplest = min(tied, key=lambda row: find_model(candidates[row.model].model).complexity)
     fastest = min(tied, key=lambda row: row.seconds / max(row.folds, 1))
     best = next(row for row in tied if not row.behind)

@@ -17,7 +17,7 @@ from bakeoff.search.trials import Judge, Trial
 from bakeoff.table.labels import Classes
 
 MOST_POINTS = 5_000
-_CHEAP_CELLS = 400_000  # beyond this, tuning by default costs more than it was measured to gain
+_CHEAP_CELLS = 400_000  # larger tables are tuned only where the recipe asks
 
 
 def _distribution(bounds: Range) -> Any:

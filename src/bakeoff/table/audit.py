@@ -116,7 +116,7 @@ def _is_constant(typed: pd.Series) -> bool:
 def stray_cells(raw: pd.Series, unread: pd.Series) -> pd.Series:
     """Those of the unread cells that hold something."""
     text = cells.as_text(raw[unread.to_numpy()])
-    return text[~text.str.lower().isin(cells.GAP_WORDS)]
+    return text[~cells.is_gap(text)]
 
 
 def _column_findings(raw: pd.Series, typed: pd.Series, column: Column) -> list[Finding]:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api import types
 
 from bakeoff.errors import InputError, listing
@@ -15,12 +17,18 @@ GAP_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "?", "-", "--", ".", "\\n"}
     | {"#n/a", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"}
 )
+_GAPS = pa.array(sorted(GAP_WORDS), pa.large_string())
 
 Markers = list[str] | Mapping[str, list[str]] | None
 
 
 def is_text(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.StringDtype)
+
+
+def is_gap(text: pd.Series) -> np.ndarray:
+    """Which cells are empty or hold a usual word for a gap."""
+    return np.asarray(pc.is_in(pc.utf8_lower(pa.array(text.array)), _GAPS))
 
 
 def as_text(column: pd.Series) -> pd.Series:

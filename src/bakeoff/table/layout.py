@@ -13,6 +13,7 @@ from bakeoff.table.names import name_key
 from bakeoff.table.numbers import read_numbers
 
 FOOTER_ROWS = 12
+_HEADER_WITHIN = 40  # full rows
 _TOTAL = r"(?i)((grand|sub) ?)?(totals?|sum|summe|gesamt|totale|totaal|somme|average|mean)\b.{0,20}"
 
 
@@ -33,8 +34,8 @@ def find_header(rows: list[list[str]], known: Sequence[str]) -> Header:
     keys = {name_key(name) for name in known}
     widest = np.percentile([_filled(row) for row in rows if any(row)] or [0], 75)
     wide = [at for at, row in enumerate(rows) if _filled(row) > widest / 2] or [0]
-    hits = {at: len(keys & {name_key(cell) for cell in rows[at]}) for at in wide}
-    at = max(wide, key=lambda at: (hits[at], hits[at] and _filled(rows[at]), -at))
+    hits = {at: len(keys & {name_key(cell) for cell in rows[at]}) for at in wide[:_HEADER_WITHIN]}
+    at = max(hits, key=lambda at: (hits[at], hits[at] and _filled(rows[at]), -at))
     names, below = rows[at], [row for row in rows[at + 1 :] if any(row)]
     width, agreeing = (Counter(map(len, below)).most_common(1) or [(len(names), 1)])[0]
     if width == len(names) + 1 and any(row[-1] for row in below if len(row) == width):

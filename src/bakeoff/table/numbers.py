@@ -1,5 +1,7 @@
 """Numbers as people write them: decimal commas, thousands marks, currency and percent signs."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -10,6 +12,7 @@ from bakeoff.table.cells import is_text
 _PLAIN = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:[+-]?inf(inity)?)"
 _GROUPED = r"[+-]?[1-9]\d{0,2}(MARK\d{2,3})*MARK\d{3}(POINT\d*)?"
 _AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_CLEAR_POINT = re.compile(rf"(?!{_AMBIGUOUS}$)[^.]*\.\d+")
 _SAMPLE = 2_000
 
 
@@ -28,6 +31,16 @@ def _cast(text: pd.Series) -> np.ndarray:
     return np.array(pc.cast(cells, pa.float64()), dtype=float)
 
 
+def plain_numbers(text: pd.Series) -> np.ndarray | None:
+    """The usual case in one step: every cell is empty, or a number as programs write it."""
+    cells = pa.array(text.array)
+    try:
+        filled = pc.if_else(pc.equal(cells, ""), None, cells)
+        return np.array(pc.cast(filled, pa.float64()), dtype=float)
+    except pa.ArrowInvalid:
+        return None
+
+
 def _read(text: pd.Series, decimal: str) -> np.ndarray:
     thousands = "," if decimal == "." else "."
     pattern = _GROUPED.replace("MARK", f"[{thousands}]").replace("POINT", f"[{decimal}]")
@@ -39,6 +52,8 @@ def read_numbers(column: pd.Series, decimal: str = ".") -> np.ndarray:
     """Floats, with NaN for whatever is no number. The mark matters only where it is ambiguous."""
     if not is_text(column):
         return column.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    if decimal == "." and (plain := plain_numbers(column)) is not None:
+        return plain
     values = _cast(column) if decimal == "." else np.full(len(column), np.nan)
     rest = np.isnan(values) & (column != "").to_numpy()
     if rest.any():
@@ -61,6 +76,11 @@ def _marked(column: pd.Series) -> pd.Series:
 
 def decimal_mark(column: pd.Series) -> str | None:
     """The decimal mark that the column's numbers show, if they do."""
+    if not is_text(column):
+        return None
+    head = column.head(200)
+    if plain_numbers(head) is not None and any(map(_CLEAR_POINT.fullmatch, head.tolist())):
+        return "."
     text = _marked(column)
     if text.empty:
         return None

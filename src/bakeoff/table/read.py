@@ -164,7 +164,10 @@ def _sheet(path: str, source: Source, known: Sequence[str], seen: Sighting) -> p
         hint = suggest(source.sheet, book.sheet_names)
         raise InputError(f"{name} has no sheet {quote(source.sheet)}. {hint}")
     titles = book.sheet_names if source.sheet is None else [source.sheet]
-    sheets = {title: book.get_sheet_by_name(title).to_python() for title in titles}
+    sheets = {
+        title: book.get_sheet_by_name(title, load_merged_cells=False).to_python()
+        for title in titles
+    }
     heads = {
         t: [list(map(_cell, r)) for r in rows[:_HEAD_ROWS]] for t, rows in sheets.items() if rows
     }

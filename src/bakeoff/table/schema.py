@@ -63,7 +63,7 @@ def _spread(column: pd.Series) -> pd.Series:
     if len(column) > 4 * _SAMPLE:
         column = column[column != ""]
     text = column.iloc[:: len(column) // _SAMPLE + 1]
-    return text[~text.str.lower().isin(cells.GAP_WORDS)]
+    return text[~cells.is_gap(text)]
 
 
 def _without_unit(text: pd.Series, unit: str) -> pd.Series:
@@ -74,10 +74,20 @@ def _without_unit(text: pd.Series, unit: str) -> pd.Series:
 
 def _unit(text: pd.Series) -> str:
     """The one unit typed beside every number, as in `12 kg`."""
-    if not text.str.match(_UNIT).all():
+    if not re.match(_UNIT, text.iloc[0]) or not text.str.match(_UNIT).all():
         return ""
     units = text.head(200).str.extract(_UNIT)[0].str.lower().unique()
     return str(units[0]) if len(units) == 1 else ""
+
+
+def _holds_numbers(text: pd.Series) -> bool:
+    """Nearly all numbers, or many different ones beside a few words."""
+    if not text.str.match(r"[^a-zA-Z]").any():
+        return False
+    is_number = ~np.isnan(numbers.read_numbers(_without_unit(text, _unit(text))))
+    if is_number.mean() >= 0.95:
+        return True
+    return bool(text[~is_number].nunique() <= 3 and text[is_number].nunique() > 10)
 
 
 def guess_kind(column: pd.Series) -> Kind:
@@ -86,9 +96,7 @@ def guess_kind(column: pd.Series) -> Kind:
     text = _spread(column)
     if text.empty:
         return "category"
-    is_number = ~np.isnan(numbers.read_numbers(_without_unit(text, _unit(text))))
-    few_words = text[~is_number].nunique() <= 3 and text[is_number].nunique() > 10
-    if is_number.mean() >= 0.95 or few_words:
+    if _holds_numbers(text):
         return "category" if text.str.fullmatch(r"0\d+").any() else "number"
     if dates.looks_like_date(text).mean() >= 0.9:
         return "date"

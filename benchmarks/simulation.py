@@ -1,0 +1,132 @@
+"""Are the intervals, ties, thresholds and verdicts right? Tested on tables with a known truth.
+
+Each table goes through the product's own nodes, in memory. The truth about a fitted model comes
+from 100,000 fresh rows, weighted by their known probabilities and scored by scikit-learn.
+"""
+
+import argparse
+import inspect
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+
+from bakeoff.decision.promotion import Past
+from bakeoff.pipelines.data_processing import nodes as data
+from bakeoff.pipelines.model_comparison import nodes as comparison
+from bakeoff.pipelines.reporting import nodes as reporting
+from bakeoff.pipelines.tuning import nodes as tuning
+from bakeoff.recipe import parse_recipe
+from bakeoff.search.clock import Clock
+
+MODELS = ["logistic_regression", "naive_bayes"]
+MODELS += [{"model": "decision_tree", "params": {"max_depth": 5, "min_samples_leaf": 20}}]
+MODELS += [{"model": "lightgbm", "params": {"n_estimators": 40, "num_leaves": 6}}]
+STEPS = [
+    (data.read_table, "raw_table reading"),
+    (data.encode_labels, "derived_columns outcomes timeline found_labels"),
+    (data.split_table, "train_rows train_outcomes test_rows test_outcomes labels"),
+    (data.audit_columns, "audit train_features intake"),
+    (data.type_test_rows, "test_features"),
+    (data.fit_preprocessor, "preprocessor train_matrix"),
+    (comparison.make_folds, "fold_roles"),
+    (comparison.compare_models, "compared compared_predictions"),
+    (tuning.tune_models, "tuned tuned_predictions"),
+    (tuning.choose_model, "choice fold_scores chosen_predictions"),
+    (tuning.fit_chosen_model, "trained_models fit_findings"),
+]
+
+
+def step(known: dict, function, outputs: str) -> None:
+    made = function(**{name: known[name] for name in inspect.signature(function).parameters})
+    known |= zip(outputs.split(), made if " " in outputs else [made], strict=True)
+
+
+def train(table: pd.DataFrame, worth: float, seed: int) -> dict:
+    recipe = parse_recipe(
+        {
+            "target": {"column": "y"},
+            "goal": {"gain": {"tp": worth, "fp": -1}},
+            "search": {"models": MODELS},
+            "run": {"jobs": 1},
+            "seed": seed,
+        }
+    )
+    known = dict(recipe) | {"source": table, "test_source": None, "past": Past(None, None)}
+    known |= {"gain": recipe.goal.gain, "clock": Clock(0), "pick": "best", "every_model": True}
+    for function, outputs in STEPS:
+        step(known, function, outputs)
+    known["all_models"], known["trained_models"] = (
+        known["trained_models"],
+        known["trained_models"][:1],
+    )
+    step(known, reporting.evaluate_on_test_rows, "evaluation test_predictions")
+    return known
+
+
+def one_table(seed: int, noise: bool) -> dict:
+    random = np.random.default_rng([seed, noise])
+    rows = [500, 1_000, 2_000, 5_000][seed % 4]
+    slopes, bend = random.normal(0, 0.7, 5), random.choice([0, 0.5, 1.2])
+    base, worth = random.uniform(-2.2, 0), random.uniform(1, 5)
+
+    def draw(size: int) -> tuple[pd.DataFrame, np.ndarray]:
+        x = random.normal(size=(size, 5))
+        odds = base + (0 if noise else 1) * (x @ slopes + bend * x[:, 0] * x[:, 1])
+        return pd.DataFrame(x, columns=list("abcde")), expit(odds)
+
+    table, chances = draw(rows)
+    run = train(table.assign(y=(random.random(rows) < chances).astype(int)), worth, seed)
+    if noise:
+        return {"noise called useful": run["evaluation"].beats["baseline"]}
+    fresh, chances = draw(100_000)
+
+    def true_auc(scores: np.ndarray) -> float:
+        labels, weights = (
+            np.repeat([1, 0], len(scores)),
+            np.append(chances[: len(scores)], 1 - chances[: len(scores)]),
+        )
+        return roc_auc_score(labels, np.tile(scores, 2), sample_weight=weights)
+
+    model = run["trained_models"][0]
+    scores = model.predict_proba(fresh)[:, 1]
+    acted, gains = scores > model.threshold, chances * worth - (1 - chances)
+    truth = {
+        "roc_auc": true_auc(scores),
+        "f1": 2 * chances[acted].sum() / (chances.sum() + acted.sum()),
+        "gain": gains[acted].sum() / len(fresh),
+    }
+    test = run["evaluation"].tests[model.design.name]
+    found = {
+        f"{name} interval holds": test[name]["low"] <= value <= test[name]["high"]
+        for name, value in truth.items()
+    }
+    aucs = {
+        m.design.name: true_auc(m.predict_proba(fresh.head(20_000))[:, 1])
+        for m in run["all_models"]
+    }
+    tied = [row.model for row in run["choice"].standings if row.tied]
+    found["best model is tied"] = max(aucs, key=aucs.get) in tied
+    if rows == 5_000:
+        best = pd.Series(gains).groupby(-scores).sum().cumsum().max() / len(fresh)
+        found["share of the best gain at 5,000 rows"] = truth["gain"] / best
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--tables", type=int, default=1_000, help="with signal; half as many are noise"
+    )
+    parser.add_argument("--first-seed", type=int, default=0)
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.tables)
+    cases = [(seed, False) for seed in seeds] + [(seed, True) for seed in seeds[: len(seeds) // 2]]
+    results = pd.DataFrame(Parallel(-1)(delayed(one_table)(*case) for case in cases), dtype=float)
+    print(results.agg(["mean", "count"]).T.round(4).to_string())
+
+
+if __name__ == "__main__":
+    main()
