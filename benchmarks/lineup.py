@@ -54,8 +54,8 @@ def main() -> None:
             )
         fits = sum(row["folds"] for row in run.json["leaderboard"] if row["model"] != "baseline")
         print(
-            f"{name:<11} {run.seconds:5.1f} s  {loop / run.seconds:.1f} times as fast, {fits} fits, "
-            f"first: {run.json['leaderboard'][0]['model']}"
+            f"{name:<11} {run.seconds:5.1f} s  {loop / run.seconds:.1f} times as fast, "
+            f"{fits} fits, first: {run.json['leaderboard'][0]['model']}"
         )
 
 

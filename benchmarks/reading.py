@@ -45,9 +45,7 @@ def main() -> None:
             started = time.perf_counter()
             work()
             seconds.append(time.perf_counter() - started)
-    print(
-        f"pandas {seconds[0]:.1f} s, bakeoff {seconds[1]:.1f} s: {seconds[1] / seconds[0]:.2f} times"
-    )
+    print(f"pandas {seconds[0]:.1f} s, bakeoff {seconds[1]:.1f} s: {seconds[1] / seconds[0]:.2f}x")
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def main() -> None:
             print(f"{label:<11} bakeoff {ours.seconds:5.1f} s {ours.megabytes:5.0f} MB", flush=True)
         plain = measure(sys.executable, __file__, folder / "runs", large, folder / "bare.csv")
         print(
-            f"10 million  bare    {plain.seconds:5.1f} s: bakeoff takes {ours.seconds / plain.seconds:.2f} times that"
+            f"10 million  bare    {plain.seconds:5.1f} s: ratio {ours.seconds / plain.seconds:.2f}"
         )
 
 

@@ -10,7 +10,7 @@ import inspect
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit
+from scipy import special
 from sklearn.metrics import roc_auc_score
 
 from bakeoff.decision.promotion import Past
@@ -75,7 +75,7 @@ def one_table(seed: int, noise: bool) -> dict:
     def draw(size: int) -> tuple[pd.DataFrame, np.ndarray]:
         x = random.normal(size=(size, 5))
         odds = base + (0 if noise else 1) * (x @ slopes + bend * x[:, 0] * x[:, 1])
-        return pd.DataFrame(x, columns=list("abcde")), expit(odds)
+        return pd.DataFrame(x, columns=list("abcde")), special.expit(odds)
 
     table, chances = draw(rows)
     run = train(table.assign(y=(random.random(rows) < chances).astype(int)), worth, seed)

@@ -55,7 +55,8 @@ class Result:
 
     def _repr_html_(self) -> str:
         page = html.escape(self.report.read_text(encoding="utf-8"))
-        return f'<iframe sandbox="allow-scripts" style="width:100%;height:720px;border:0" srcdoc="{page}"></iframe>'
+        style = "width:100%;height:720px;border:0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
 
 def _conf() -> Path:
@@ -113,7 +114,8 @@ def _execute(
 
     configure_project("bakeoff", preserve_logging=True)
     asked = {"request": Request(parsed, credentials=_credentials(recipe), **request)}
-    with StudySession.create(_conf(), False, "base", asked, str(_conf())) as session:
+    session = StudySession.create(_conf(), False, "base", asked, str(_conf()))
+    with session:
         return session.session_id, session.run(pipeline_names=[pipeline])
 
 

@@ -52,7 +52,7 @@ def _reading(command: Callable[..., None]) -> Callable[..., None]:
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="bakeoff")
 def bakeoff() -> None:
-    """Which classifier should I ship for this table, at which threshold, and how well will it do?"""
+    """Which classifier should I ship, at which threshold, and how well will it really do?"""
 
 
 @bakeoff.command()

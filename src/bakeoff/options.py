@@ -59,7 +59,7 @@ def _gain(text: str) -> dict[str, float]:
 
 
 def _models(names: Any, settings: dict[str, Any]) -> list[Any]:
-    """A name that the recipe has given to a model picks that model, with its parameters and grid."""
+    """A name from the recipe picks that model, with its parameters and its grid."""
     names = [name.strip() for name in names.split(",")] if isinstance(names, str) else list(names)
     entries = section(settings, "search").get("models") or []
     stated = {e.get("name") or e.get("model"): e for e in entries if isinstance(e, dict)}

@@ -273,9 +273,9 @@ def _describe(problem: Mapping[str, Any]) -> str:
     path = ".".join(
         s for s in steps if "[" not in s and s not in ("float", "bool", "int", "Amount")
     )
+    parts = {part.__name__: part for part in Part.__subclasses__() + Source.__subclasses__()}
     if problem["type"] == "extra_forbidden":
-        parts = [*Part.__subclasses__(), *Source.__subclasses__()]
-        keys = sorted({key for part in parts for key in part.model_fields})
+        keys = sorted({key for part in parts.values() for key in part.model_fields})
         hint = suggest(steps[-1], keys if len(steps) > 1 else Recipe.model_fields)
         return f"The recipe has no setting {quote(path)}. {hint}"
     if problem["type"] == "missing":
@@ -284,7 +284,6 @@ def _describe(problem: Mapping[str, Any]) -> str:
     if problem["type"] == "value_error":
         return f"In the setting {quote(path)}, {problem['ctx']['error']}."
     if problem["type"] == "model_type":
-        keys = problem["ctx"]["class_name"]
-        part = next(p for p in (Table, Scoring, *Part.__subclasses__()) if p.__name__ == keys)
-        return f"The setting {quote(path)} takes keys such as {', '.join(part.model_fields)}."
+        keys = list(parts[problem["ctx"]["class_name"]].model_fields)
+        return f"The setting {quote(path)} takes keys such as {', '.join(keys)}."
     return f"The setting {quote(path)} cannot be {quote(problem['input'])}. {problem['msg']}."

@@ -103,8 +103,9 @@ def _findings(findings: list[dict[str, Any]]) -> None:
 def show_run(summary: dict[str, Any]) -> None:
     rows = summary["rows"]
     say(
-        f"{summary['table']['name']}: {count(rows['read'], 'row')}, {rows['train']:,} for training and "
-        f"{rows['test']:,} held out; {count(len(summary['features']), 'feature')}.",
+        f"{summary['table']['name']}: {count(rows['read'], 'row')}, {rows['train']:,} "
+        f"for training and {rows['test']:,} held out; "
+        f"{count(len(summary['features']), 'feature')}.",
         "bold",
     )
     _findings([finding for finding in summary["findings"] if finding["check"] not in BLOCKING])

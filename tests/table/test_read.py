@@ -45,7 +45,9 @@ def assert_same(found, expected=CLEAN):
     line_end=st.sampled_from(["\n", "\r\n", "\r"]),
     numbers=st.sampled_from(list(NUMBER_FORMS)),
     dates=st.sampled_from(DATE_FORMS),
-    extras=st.sets(st.sampled_from(["title", "blank", "total", "again", "case", "column", "gzip"])),
+    extras=st.sets(
+        st.sampled_from(["title", "units", "blank", "total", "again", "case", "column", "gzip"])
+    ),
 )
 def test_the_form_of_a_file_changes_nothing(separator, encoding, line_end, numbers, dates, extras):
     table = TABLE.assign(
@@ -60,6 +62,8 @@ def test_the_form_of_a_file_changes_nothing(separator, encoding, line_end, numbe
     if "column" in extras:
         table.insert(2, "", "")
     lines = table.to_csv(sep=separator, index=False).splitlines()
+    if "units" in extras and "column" not in extras:
+        lines.insert(1, separator.join(["(EUR)", "years", "", "", "", "", ""]))
     if "again" in extras:
         lines.insert(70, lines[0])
     if "blank" in extras:

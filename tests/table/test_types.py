@@ -43,6 +43,7 @@ def test_numbers_as_people_type_them(cell, value):
         "5/3/2024 2:30 PM",
         "5 March 2024 14:30",
         "05-Mar-24 14:30",
+        "45356.604167",
     ],
 )
 def test_dates_as_people_type_them(cell):

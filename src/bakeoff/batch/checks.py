@@ -49,7 +49,8 @@ def _breakage(column: Column, profile: ColumnProfile, now: Tally) -> str | None:
         factor = _factor(before, now)
         size = max(factor, 1 / factor)
         if size >= (8 if now.nonzero >= 30 else 30) or (size >= 1.5 and now.far > now.filled / 2):
-            return f"has values about {size:,.3g} times as {'large' if factor > 1 else 'small'} as in training"
+            way = "large" if factor > 1 else "small"
+            return f"has values about {size:,.3g} times as {way} as in training"
     return None
 
 
@@ -102,6 +103,6 @@ def check_batch(
     # Later dates are no drift, and neither is what they do to the scores.
     dated = any(c.kind == "date" and profile.columns[c.name].weight >= _LEANED_ON for c in columns)
     if not dated and (moved := _shift(profile.scores.tally, scores, alpha)):
-        message = f"The scores have shifted: {moved:.0%} of them lie elsewhere than when the model was tested."
+        message = f"The scores have shifted: {moved:.0%} of them lie elsewhere than in the test."
         findings.append(Finding("score_shift", [], message))
     return sorted(findings, key=lambda finding: finding.check != "broken")

@@ -55,7 +55,8 @@ class Batch:
         if skipped := describe_notes(seen.skipped):
             findings.append(Finding("layout", [], f"Skipped {skipped}."))
         if self.without_past:
-            message = f"Too short a past left some derived columns empty in {count(self.without_past, 'row')}."
+            rows = count(self.without_past, "row")
+            message = f"Too short a past left some derived columns empty in {rows}."
             findings.append(Finding("derived", intake.derived, message))
         performance, worse = compare_with_promise(self.labelled, self.model, self.profile)
         found = [asdict(finding) for finding in (*worse, *findings)]

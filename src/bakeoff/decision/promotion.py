@@ -82,8 +82,9 @@ def judge_promotion(
         low, high = bootstrap.lead([ours, theirs], measured, measured.sign)
         return (
             bool(high >= 0),
-            f"it is {'not ' if high >= 0 else ''}clearly worse than run {live.id} on {len(unseen):,} "
-            f"rows that neither was trained on (lead in {measured.label}: {low:+.3f} to {high:+.3f})",
+            f"it is {'not ' if high >= 0 else ''}clearly worse than run {live.id} on "
+            f"{len(unseen):,} rows that neither was trained on "
+            f"(lead in {measured.label}: {low:+.3f} to {high:+.3f})",
         )
     few = "too few rows are new to both models, and it"
     if not beats_baseline:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bakeoff.errors import listing, quote
+from bakeoff.errors import quote
 from bakeoff.findings import BLOCKING
 from bakeoff.measure.metrics import METRICS
 from bakeoff.search.models import BASELINE, PERSISTENCE
@@ -22,7 +22,8 @@ def headline(summary: Summary) -> str:
         return f"{summary['winner']} leads{at}, but was not tested."
     if not summary["beats_baseline"]:
         if (summary["test"]["roc_auc"]["low"] or 0) > 0.5:
-            return f"Do not ship yet: the model ranks rows, but does not beat the baseline on {METRICS[summary['metric']].label}."
+            label = METRICS[summary["metric"]].label
+            return f"Do not ship yet: the model ranks rows, but its {label} beats no baseline."
         return "Do not ship: as far as the held-out rows show, nothing was learned."
     if any(finding["check"] in BLOCKING for finding in summary["findings"]):
         return f"Once that is settled, ship {summary['winner']}{at}."
@@ -35,7 +36,10 @@ def _score(summary: Summary) -> str:
     if summary["test"] is None:
         mean = rows[summary["winner"]]["mean"]
         shown = "undefined" if mean is None else f"{mean:.3f}"
-        return f"No rows were held out, and its cross-validated {label} of {shown} also chose it, so expect a little less."
+        return (
+            f"No rows were held out, and its cross-validated {label} of {shown} also chose it, "
+            "so expect a little less."
+        )
     baseline = summary["baselines"][BASELINE]["test"][metric]["value"]
     against = "" if baseline is None else f", against {baseline:.3f} for the baseline"
     subject = "it" if summary["beats_baseline"] else f"the best model, {summary['winner']},"
@@ -78,19 +82,16 @@ def _persistence(summary: Summary) -> str:
 
 def _ties(summary: Summary) -> str | None:
     rows = [row for row in summary["leaderboard"] if row["model"] not in (BASELINE, PERSISTENCE)]
-    picks, tied = summary["picks"], [row["model"] for row in rows if row["tied"]]
-    others = [name for name in tied if name != picks["best"]]
-    if others:
-        return (
-            f"The folds cannot tell {picks['best']} from {listing(others).replace(chr(34), '')}. "
-            f"Of these, {picks['simplest']} is the simplest"
-            + (
-                " and the fastest."
-                if picks["fastest"] == picks["simplest"]
-                else f" and {picks['fastest']} the fastest."
-            )
-        )
-    return "The folds show every other model to be behind it." if len(rows) > 1 else None
+    best, simplest, fastest = (summary["picks"][name] for name in ("best", "simplest", "fastest"))
+    others = [row["model"] for row in rows if row["tied"] and row["model"] != best]
+    if not others:
+        ran = sum(row["mean"] is not None for row in rows)
+        return "Every other model that ran fell behind it." if ran > 1 else None
+    rivals = ", ".join(others) if len(others) <= 4 else f"{len(others)} other models"
+    return (
+        f"The folds cannot tell {best} from {rivals}. Of these, {simplest} is the simplest and "
+        f"{'' if fastest == simplest else fastest + ' '}the fastest."
+    )
 
 
 def verdict_lines(summary: Summary) -> list[str]:
@@ -104,6 +105,6 @@ def verdict_lines(summary: Summary) -> list[str]:
     lines += filter(None, [_ties(summary)])
     if summary["refit"]:
         lines.append(
-            "The stored model was then fitted again on all rows; these figures belong to the earlier fit."
+            "The stored model was refitted on all rows; these figures belong to the earlier fit."
         )
     return lines

@@ -97,7 +97,7 @@ def curve(evidence: Evidence, kind: str) -> Axes:
         ylabel=names[1],
     )
     if truth.positive is None:
-        ax.legend(loc={"precision": "lower left", "lift": "upper right"}.get(kind, "lower right"))
+        ax.legend(loc="lower left" if kind == "precision" else "center right")
     return ax
 
 

@@ -83,7 +83,8 @@ def score_against_time(summary: Summary) -> Axes:
 
 def tuning_curves(summary: Summary) -> Axes:
     """One panel per tuned parameter. The line joins the best score at each of its values."""
-    metric, panels = METRICS[summary["metric"]], {}
+    metric = METRICS[summary["metric"]]
+    panels: dict[tuple[str, str], list[tuple[object, float]]] = {}
     for row in (row for row in summary["tuning"] if row["shared_mean"] is not None):
         for name, value in row["params"].items():
             panels.setdefault((row["model"], name), []).append((value, row["shared_mean"]))

@@ -57,7 +57,8 @@ class StudyContext(KedroContext):
                 path.name for path in (self.project_path / "conf" / "studies").iterdir()
             )
             raise InputError(
-                f"There is no study {self.env}. Pass --env studies/NAME, with one of {', '.join(studies)}."
+                f"There is no study {self.env}. Pass --env studies/NAME, with one of "
+                f"{', '.join(studies)}."
             ) from None
         except UNREADABLE as error:
             raise InputError(f"The recipe is not valid: {' '.join(str(error).split())}") from None

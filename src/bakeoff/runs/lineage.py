@@ -17,11 +17,12 @@ def pin(catalog: CatalogProtocol, name: str, load: str, save: str | None = None)
 
 
 def find_parent(folder: Folder, needed: set[str]) -> Manifest:
-    """The run whose needed files are newest: a run that only redrew a report brings no old model back."""
+    """The run whose needed files are newest, so a redrawn report brings no old model back."""
     able = [manifest for manifest in folder.manifests() if needed <= set(manifest.files)]
     if not able:
         raise InputError(
-            f"No finished run in {folder.path} holds {listing(sorted(needed), 4)}. Run the earlier stages first."
+            f"No finished run in {folder.path} holds {listing(sorted(needed), 4)}. "
+            "Run the earlier stages first."
         )
     return max(
         able, key=lambda m: (sorted((m.version(name) for name in needed), reverse=True), m.finished)
@@ -39,7 +40,7 @@ def inherited_files(
     stale = whole.from_nodes(*(node.name for node in running.nodes)).all_outputs()
     if between := sorted(running.inputs() & stale):
         raise InputError(
-            f"This run would mix new results with an old {between[0]}. Run the stages between as well."
+            f"This run would mix new results with an old {between[0]}. Run the stages between."
         )
     files = {name: file for name, file in parent.files.items() if name not in stale}
     settings = {

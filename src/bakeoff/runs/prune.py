@@ -48,7 +48,7 @@ def _size(path: Path) -> int:
 
 
 def prune(folder: Folder, keep: int) -> tuple[list[str], int]:
-    """Keep the live run, the newest `keep` runs with a model and all since. Returns runs and bytes."""
+    """Keep the live run, and all since the last `keep` models. Returns the runs and bytes gone."""
     with _gate(folder):
         homes = [home for home in (folder.path / "runs").iterdir() if home.is_dir()]
         # Ask who is running first: a run that ends in between is then among the manifests.

@@ -59,7 +59,7 @@ def sample_rows(rows: np.ndarray, labels: np.ndarray, most: int | None) -> np.nd
 
 
 class Arena:
-    """Fits each encoding once per fold, on that fold's own fitting rows, for all models to share."""
+    """Fits each encoding once per fold, on that fold's fitting rows, for all models to share."""
 
     def __init__(
         self,

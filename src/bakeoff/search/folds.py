@@ -90,5 +90,5 @@ def _by_time(outcomes: pd.DataFrame, recipe: Folds, gap: int, seed: int) -> Iter
     if not usable:
         raise InputError(
             f"The training rows' {count(len(moments), 'timestamp')} leave no window with two "
-            "classes to learn from and later rows to check. Use a finer time column or a smaller gap."
+            "classes to learn from and later rows to check. Use a finer time or a smaller gap."
         )

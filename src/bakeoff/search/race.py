@@ -27,6 +27,7 @@ _SAMPLE_CHECK_ROWS = 20_000
 _FIRST_CUT = 3  # folds
 _LARGE_FOLD = 1_500  # check rows
 _BLOCKS = 8
+_USEFUL_SHARE = 0.15  # of the blend
 _CELLS_AT_ONCE = 4_000_000  # of folds whose encodings are held together
 
 
@@ -135,12 +136,10 @@ class Race:
             return
         folds = sorted(field[0].scores)
         leader = self.judge.ranked(field + ([rival] if rival else []))[0]
-        everyone = {
-            t.name: self.judge.pooled(self.predictions[t.name], folds)
-            for t in {t.name: t for t in [leader, *field]}.values()
+        truth = self.judge.pooled(self.predictions[leader.name], folds)[0]
+        scores = {
+            t.name: self.judge.pooled(self.predictions[t.name], folds)[1] for t in (leader, *field)
         }
-        truth = everyone[leader.name][0]
-        scores = {name: each[1] for name, each in everyone.items()}
         if done >= _FIRST_CUT:
             leads = {trial.name: self.judge.lead(leader, trial) for trial in field}
             overlap = self.judge.overlap
@@ -150,7 +149,7 @@ class Race:
         # The blend has use for a model that is behind but errs differently.
         shares = blend_shares(scores, truth.labels) if self.portfolio and rival is None else {}
         for trial in field:
-            if _is_behind(leads[trial.name], overlap) and shares.get(trial.name, 0) < 0.15:
+            if _is_behind(leads[trial.name], overlap) and shares.get(trial.name, 0) < _USEFUL_SHARE:
                 trial.status = "dropped"
                 trial.note = f"behind {leader.name} after {count(done, 'fold')}"
 
@@ -188,7 +187,7 @@ class Race:
             size *= 4
 
     def _settle_unfinished(self, trials: list[Trial], rival: Trial | None) -> None:
-        """When the budget ends the race, a candidate needs one fold, and a tuned one all of them."""
+        """When the budget ends the race, a candidate needs one fold, and a variant all."""
         for trial in trials:
             if len(trial.scores) < (len(rival.scores) if rival else 1):
                 trial.status, trial.note = "left_out", "the time budget ran out"

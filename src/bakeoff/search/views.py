@@ -14,7 +14,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+from scipy import special
 from sklearn.preprocessing import QuantileTransformer, SplineTransformer
 
 from bakeoff.table.preprocess import Feature
@@ -89,7 +89,7 @@ class View:
         if self.name == "scaled":
             return ((numbers - self.centres_) / self.spreads_).clip(-self.limits_, self.limits_)
         ranks = self.ranks_.transform(numbers)
-        normal = ndtri(ranks.clip(0.02, 0.98))
+        normal = special.ndtri(ranks.clip(0.02, 0.98))
         if self.name == "normal" or not len(self.curved_):
             return normal
         # Reading the curves off a fine grid is many times faster than evaluating them per cell.

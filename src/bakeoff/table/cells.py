@@ -68,11 +68,11 @@ def require_distinct(names: list[str], where: str) -> None:
 
 
 def fold(text: pd.Series) -> pd.Series:
-    """One key for all spellings of a value: letter case, spaces and `1.0` for `1`."""
+    """One key for all spellings of a value: letter case, spaces, a full stop, `1.0` for `1`."""
     if not text.str.isascii().all():
         text = text.str.normalize("NFKC").str.replace("[\u2018\u2019]", "'", regex=True)
     text = text.str.replace(r"[\s\x00]+", " ", regex=True).str.strip().str.lower()
-    return text.str.replace(r"^(-?\d+)[.,]00?$", r"\1", regex=True)
+    return text.str.replace(r"^(-?\d+)[.,]00?$|^(.*[a-z]{2})\.$", r"\1\2", regex=True)
 
 
 def fold_values(values: Iterable[object]) -> list[str]:

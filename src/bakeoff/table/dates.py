@@ -16,6 +16,7 @@ _NAMED = (
     rf"([a-zA-Z]{{3,9}},? )?({_DAY}[-. ]*{_MONTH}|{_MONTH} {_DAY})[-, ]*(\d{{4}}|\d{{2}}){_CLOCK}"
     rf"|{_MONTH}[- ]\d{{4}}"
 )
+_SPREADSHEET_EPOCH = 25_569  # the day number that a spreadsheet gives to 1970-01-01
 _EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("us")
 
 
@@ -58,6 +59,7 @@ def read_dates(column: pd.Series, order: str | None) -> np.ndarray:
     if types.is_datetime64_any_dtype(column):
         return _days(column.dt.tz_localize("UTC"))
     positions, text = distinct(as_text(column))
+    serials = pd.to_numeric(text.where(text.str.fullmatch(r"[1-6]\d{4}(\.\d+)?"))).to_numpy(float)
     text = text.where(looks_like_date(text) | text.str.fullmatch(r"\d{8}"), "")
     parts = _year_last(text)
     if len(parts):
@@ -70,7 +72,7 @@ def read_dates(column: pd.Series, order: str | None) -> np.ndarray:
     rest = np.isnan(days) & (text != "").to_numpy()
     if rest.any():
         days[rest] = _days(pd.to_datetime(text[rest], format="mixed", errors="coerce", utc=True))
-    return days[positions]
+    return np.where(np.isnan(serials), days, serials - _SPREADSHEET_EPOCH)[positions]
 
 
 def _days(moments: pd.Series) -> np.ndarray:

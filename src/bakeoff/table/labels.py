@@ -84,7 +84,7 @@ def find_classes(
 
 
 def _gap_keys(keys: pd.Index) -> list[str]:
-    """`NA` and `None` mean no label among numbers or yes and no, but may name a class among words."""
+    """`NA` and `None` are gaps among numbers or yes and no, but may be a class among words."""
     words = [key for key in keys if key in cells.GAP_WORDS]
     others = keys.drop(words)
     coded = others.isin(cells.TRUE_WORDS | cells.FALSE_WORDS) | ~np.isnan(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.errors import InputError, count, quote, suggest
-from bakeoff.table.cells import require_distinct
+from bakeoff.table.cells import GAP_WORDS, require_distinct
 from bakeoff.table.names import name_key
 from bakeoff.table.numbers import read_numbers
 
@@ -45,9 +45,15 @@ def find_header(rows: list[list[str]], known: Sequence[str]) -> Header:
 
 
 def settle_names(
-    header: Header, rows: list[list[str]], known: Sequence[str], given: list[str] | None, file: str
+    header: Header,
+    rows: list[list[str]],
+    known: Sequence[str],
+    given: list[str] | None,
+    file: str,
+    notes: Counter[str],
 ) -> tuple[list[str], int]:
-    """The column names, empty where there is none, and the row at which the data starts."""
+    """The column names, and the row at which the data starts."""
+    notes["title row"] += sum(map(any, rows[: header.data_from - 1]))
     if given is not None:
         if not _filled(header.names) <= len(given) <= len(header.names):
             raise InputError(
@@ -65,7 +71,10 @@ def settle_names(
         hint = suggest(known[0], filter(None, header.names))
         raise InputError(f"{file} has no column {quote(known[0])}. {hint}")
     require_distinct([name for name in header.names if name], file)
-    return header.names, header.data_from
+    units = _is_units_row(rows[header.data_from :])
+    notes["units row"] += units
+    names = [name or f"(column {at + 1})" for at, name in enumerate(header.names)]
+    return names, header.data_from + units
 
 
 def _looks_like_data(header: Header, rows: list[list[str]]) -> bool:
@@ -73,10 +82,6 @@ def _looks_like_data(header: Header, rows: list[list[str]]) -> bool:
     recurs = any(a and a == b for row in below for a, b in zip(row, header.names, strict=True))
     numbers = np.isfinite(read_numbers(pd.Series(header.names, dtype="str")))
     return recurs or numbers.mean() >= 0.5
-
-
-def name_columns(names: list[str]) -> list[str]:
-    return [name or f"(column {at + 1})" for at, name in enumerate(names)]
 
 
 def data_rows(cells: pd.DataFrame, last: bool, notes: Counter[str]) -> pd.DataFrame:
@@ -105,17 +110,35 @@ def _footer_length(cells: pd.DataFrame) -> int:
         row, end = tail[at], len(cells) - len(tail) + at
         sparse = _filled(row) < usual / 2
         set_apart = sparse and any(not any(above) for above in tail[:at][-4:])
-        note = _filled(row) == 1 < usual and " " in row[0] and _is_alone(cells, end, 0)
+        note = _filled(row) == 1 < usual and _is_note(
+            row[0], cells.iloc[: len(cells) - len(tail), 0]
+        )
         if any(row) and not (set_apart or note or _is_total(cells, end)):
             break
         length += 1
     return length
 
 
-def _is_alone(cells: pd.DataFrame, row: int, column: int) -> bool:
-    """A note is a phrase where the rows above hold none, or a line that opens as a remark."""
-    above = cells.iloc[max(0, row - 200) : max(0, row - FOOTER_ROWS), column]
-    return ":" in str(cells.iat[row, column]) or not above.str.contains(" ").any()
+def _is_note(cell: str, above: pd.Series) -> bool:
+    """A rule of dashes, a remark with a colon, or a phrase where the rows above hold none."""
+    if " " not in cell:
+        return bool(cell) and not any(character.isalnum() for character in cell)
+    return ": " in cell or (len(above) > 0 and not above.tail(200).str.contains(" ").any())
+
+
+def _is_units_row(rows: list[list[str]]) -> bool:
+    """Is the first row words without digits, none of them a value, above columns of numbers?"""
+    below = [row for row in rows[1:] if rows and len(row) == len(rows[0])]
+    if len(below) < 5 or any(character.isdigit() for cell in rows[0] for character in cell):
+        return False
+    pairs = [(cell, column) for cell, *column in zip(rows[0], *below, strict=True) if cell]
+    if any(cell in column for cell, column in pairs):
+        return False
+    return any(
+        cell.lower() not in GAP_WORDS
+        and np.isfinite(read_numbers(pd.Series(column, dtype="str"))).mean() > 0.8
+        for cell, column in pairs
+    )
 
 
 def _is_total(cells: pd.DataFrame, at: int) -> bool:

@@ -164,7 +164,7 @@ def find_leak(sample: Sample, columns: list[Column], alone: dict[str, float]) ->
 
 
 def find_entity(sample: Sample, columns: list[Column]) -> Finding | None:
-    """A column with many values of a few rows each, whose rows share their labels or their facts."""
+    """A column with many values of a few rows each, named like an id or telling of the label."""
     found = {}
     for column in columns:
         if column.kind not in ("category", "number"):

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 import charset_normalizer
 import fsspec
@@ -36,7 +36,7 @@ _DAMAGED = (
     *(csv.Error, pa.ArrowException, CalamineError),
 )
 
-Origin = str | pd.DataFrame
+Origin: TypeAlias = str | pd.DataFrame
 
 
 @dataclass
@@ -111,7 +111,7 @@ def _most_rows(origin: Origin) -> int:
 
 
 @contextmanager
-def open_bytes(path: str) -> Iterator[IO[bytes]]:
+def open_bytes(path: str) -> Iterator[Any]:
     # fsspec.open would take the brackets in a file's name for a pattern.
     system, inner = fsspec.url_to_fs(path)
     compression = fsspec.utils.infer_compression(origin_name(path))
@@ -181,10 +181,11 @@ def _sheet(path: str, source: Source, known: Sequence[str], seen: Sighting) -> p
             f"{name} has the table on the sheets {listing(rivals)}. Choose with --sheet."
         )
     seen.other_sheets = [other for other in heads if other != title]
-    names, start = layout.settle_names(headers[title], heads[title], known, source.names, name)
-    seen.skipped["title row"] += sum(map(any, heads[title][: max(start - 1, 0)]))
+    names, start = layout.settle_names(
+        headers[title], heads[title], known, source.names, name, seen.skipped
+    )
     rows = [[_cell(value) for value in row[: len(names)]] for row in sheets[title][start:]]
-    cells = pd.DataFrame(rows, columns=layout.name_columns(names), dtype="str")
+    cells = pd.DataFrame(rows, columns=names, dtype="str")
     return layout.data_rows(cells, True, seen.skipped)
 
 
@@ -222,13 +223,12 @@ def _text_chunks(
     seen.separator = mark = max(headers, key=lambda mark: _merit(headers[mark]))
     rows, ends = heads[mark]
     _check_width(len(headers[mark].names), name)
-    names, start = layout.settle_names(headers[mark], rows, known, source.names, name)
-    seen.skipped["title row"] += sum(map(any, rows[: max(start - 1, 0)]))
+    names, start = layout.settle_names(headers[mark], rows, known, source.names, name, seen.skipped)
     with open_bytes(path) as file:
         text = io.TextIOWrapper(file, "utf_8_sig" if encoding == "utf_8" else encoding)
         for _ in range(ends[start - 1] if start else 0):
             text.readline()
-        yield from _data_chunks(_parse(text, mark, layout.name_columns(names)), seen)
+        yield from _data_chunks(_parse(text, mark, names), seen)
 
 
 def _merit(header: layout.Header) -> tuple[int, bool, float, int]:

@@ -103,7 +103,7 @@ def check_goal(goal: Goal, classes: Classes) -> None:
     )
     if stated and classes.positive is None:
         raise InputError(
-            f"goal.{stated[0]} needs two classes, but {quote(classes.column)} has {len(classes.labels)}."
+            f"goal.{stated[0]} needs two classes, but {quote(classes.column)} has more."
         )
     if goal.prevalence and classes.guessed:
         raise InputError("goal.prevalence is the share of the positive class. Pass --positive.")

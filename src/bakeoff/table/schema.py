@@ -113,7 +113,7 @@ def guess_kind(column: pd.Series) -> Kind:
 def describe_columns(
     frame: pd.DataFrame, stated: Mapping[str, Kind], notation: Notation
 ) -> list[Column]:
-    """Type the columns. A number's mark is as its column shows, else as stated, else as the table's."""
+    """A number's mark is as its column shows, else as stated, else as the table's others show."""
     kinds = {name: stated.get(name) or guess_kind(frame[name]) for name in frame.columns}
     marks = {n: numbers.decimal_mark(frame[n]) for n, kind in kinds.items() if kind == "number"}
     shown = [mark for mark in marks.values() if mark]

@@ -31,7 +31,7 @@ def _digest(origin: Origin, table: pd.DataFrame) -> str:
     """Of a file, its bytes once unpacked; of a frame, its cells."""
     if isinstance(origin, str):
         with open_bytes(origin) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()
     return hashlib.sha256(
         pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes()
     ).hexdigest()

@@ -113,9 +113,13 @@ def split_rows(
         train, test = _at_random(own if literal else units, labels, split, share, seed)
     findings = []
     if flatters:
-        message = f"The table has {count(len(own) - (alike.max() + 1), 'repeat')} of earlier rows, ids aside. "
+        repeats = count(len(own) - (alike.max() + 1), "repeat")
+        message = f"The table has {repeats} of earlier rows, ids aside. "
         if both := int(np.isin(alike[test], alike[train]).sum()):
-            message += f"The split was taken as stated, so the training rows hold copies of {count(both, 'held-out row')}, which may flatter the score."
+            message += (
+                "The split was taken as stated, so the training rows hold copies of "
+                f"{count(both, 'held-out row')}, which may flatter the score."
+            )
         else:
             message += "Each row and its copies stay on one side of the split."
         findings.append(Finding("repeated_rows", [], message))

@@ -14,8 +14,6 @@ from bakeoff.table.read import Origin
 from bakeoff.table.rows import Labelling
 from bakeoff.table.source import Reading, read_study
 
-Frame = pd.DataFrame
-
 
 def read_table(
     source: Origin,
@@ -23,26 +21,26 @@ def read_table(
     table: recipe.Table,
     target: recipe.Target,
     derive: recipe.Derive,
-) -> tuple[Frame, Reading]:
+) -> tuple[pd.DataFrame, Reading]:
     return read_study(source, test_source, table, target.column, derive)
 
 
 def encode_labels(
-    raw_table: Frame,
+    raw_table: pd.DataFrame,
     reading: Reading,
     table: recipe.Table,
     target: recipe.Target,
     columns: recipe.Columns,
     derive: recipe.Derive,
     split: recipe.Split,
-) -> tuple[Frame, Frame, Timeline, Labelling]:
+) -> tuple[pd.DataFrame, pd.DataFrame, Timeline, Labelling]:
     return rows.label_rows(raw_table, reading, table, target, columns, derive, split)
 
 
 def split_table(
-    raw_table: Frame,
-    derived_columns: Frame,
-    outcomes: Frame,
+    raw_table: pd.DataFrame,
+    derived_columns: pd.DataFrame,
+    outcomes: pd.DataFrame,
     found_labels: Labelling,
     reading: Reading,
     past: Past,
@@ -51,7 +49,7 @@ def split_table(
     split: recipe.Split,
     gain: recipe.Gain | None,
     seed: int,
-) -> tuple[Frame, Frame, Frame, Frame, Labelling]:
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame, Labelling]:
     whole = raw_table.assign(**derived_columns)
     train, test, labels = rows.hold_out(
         whole, outcomes, found_labels, reading, past.classes, target, columns, split, gain, seed
@@ -63,15 +61,15 @@ def split_table(
 
 
 def audit_columns(
-    train_rows: Frame,
-    train_outcomes: Frame,
+    train_rows: pd.DataFrame,
+    train_outcomes: pd.DataFrame,
     labels: Labelling,
     reading: Reading,
     timeline: Timeline,
     table: recipe.Table,
     columns: recipe.Columns,
     preprocess: recipe.Preprocess,
-) -> tuple[Audit, Frame, Intake]:
+) -> tuple[Audit, pd.DataFrame, Intake]:
     audit, features = audit_rows(
         train_rows,
         train_outcomes,
@@ -90,13 +88,16 @@ def audit_columns(
     return audit, features, intake
 
 
-def type_test_rows(test_rows: Frame, intake: Intake) -> Frame:
+def type_test_rows(test_rows: pd.DataFrame, intake: Intake) -> pd.DataFrame:
     return intake.typed(test_rows)
 
 
 def fit_preprocessor(
-    train_features: Frame, train_outcomes: Frame, audit: Audit, preprocess: recipe.Preprocess
-) -> tuple[Preprocessor, Frame]:
+    train_features: pd.DataFrame,
+    train_outcomes: pd.DataFrame,
+    audit: Audit,
+    preprocess: recipe.Preprocess,
+) -> tuple[Preprocessor, pd.DataFrame]:
     preprocessor = Preprocessor(audit.columns, preprocess)
     labels, units = train_outcomes[["label", "unit"]].to_numpy().T
     matrix = preprocessor.fit_transform(train_features, labels, units)

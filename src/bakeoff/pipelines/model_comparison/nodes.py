@@ -10,17 +10,17 @@ from bakeoff.search.trials import predictions_frame
 from bakeoff.table.audit import Audit
 from bakeoff.table.rows import Labelling, check_goal
 
-Frame = pd.DataFrame
 
-
-def make_folds(train_outcomes: Frame, folds: recipe.Folds, split: recipe.Split, seed: int) -> Frame:
+def make_folds(
+    train_outcomes: pd.DataFrame, folds: recipe.Folds, split: recipe.Split, seed: int
+) -> pd.DataFrame:
     return folding.make_folds(train_outcomes, folds, split.gap, seed)
 
 
 def compare_models(
-    train_features: Frame,
-    train_outcomes: Frame,
-    fold_roles: Frame,
+    train_features: pd.DataFrame,
+    train_outcomes: pd.DataFrame,
+    fold_roles: pd.DataFrame,
     audit: Audit,
     labels: Labelling,
     clock: Clock,
@@ -29,12 +29,14 @@ def compare_models(
     search: recipe.Search,
     seed: int,
     run: recipe.Run,
-) -> tuple[Heat, Frame]:
+) -> tuple[Heat, pd.DataFrame]:
     classes = labels.classes
     check_goal(goal, classes)
     judge = make_judge(train_outcomes, fold_roles, classes, goal)
     candidates = stated_candidates(search.models or [], classes)
-    candidates = candidates or portfolio(*train_features.shape, len(classes.labels))
+    candidates = candidates or portfolio(
+        len(train_features), len(audit.columns), len(classes.labels)
+    )
     with open_race(
         train_features, train_outcomes, judge, (audit.columns, preprocess), search, seed, run, clock
     ) as race:

@@ -32,20 +32,18 @@ from bakeoff.table.derive import Timeline
 from bakeoff.table.rows import Labelling
 from bakeoff.table.source import Reading
 
-Frame = pd.DataFrame
-
 
 def evaluate_on_test_rows(
     trained_models: list[Classifier],
     choice: Choice,
-    test_features: Frame,
-    test_outcomes: Frame,
-    train_outcomes: Frame,
-    chosen_predictions: Frame,
+    test_features: pd.DataFrame,
+    test_outcomes: pd.DataFrame,
+    train_outcomes: pd.DataFrame,
+    chosen_predictions: pd.DataFrame,
     goal: recipe.Goal,
     report: recipe.Report,
     run: recipe.Run,
-) -> tuple[Evaluation, Frame]:
+) -> tuple[Evaluation, pd.DataFrame]:
     """The second output is the report's evidence: held-out rows, or out-of-fold ones if none."""
     if test_outcomes.empty:
         judged = train_outcomes.iloc[chosen_predictions["row"]].drop(columns="row")
@@ -74,7 +72,7 @@ def evaluate_on_test_rows(
 
 
 def _evidence(
-    test_predictions: Frame, labels: Labelling, choice: Choice, goal: recipe.Goal
+    test_predictions: pd.DataFrame, labels: Labelling, choice: Choice, goal: recipe.Goal
 ) -> Evidence:
     truth = truth_of(test_predictions, labels.classes, goal)
     probabilities = test_predictions.filter(like="class_").to_numpy()
@@ -83,9 +81,9 @@ def _evidence(
 
 def explain_model(
     trained_models: list[Classifier],
-    test_predictions: Frame,
-    test_features: Frame,
-    train_features: Frame,
+    test_predictions: pd.DataFrame,
+    test_features: pd.DataFrame,
+    train_features: pd.DataFrame,
     audit: Audit,
     labels: Labelling,
     choice: Choice,
@@ -116,13 +114,13 @@ def explain_model(
 def ship_model(
     trained_models: list[Classifier],
     timeline: Timeline,
-    train_features: Frame,
-    train_outcomes: Frame,
-    test_features: Frame,
-    test_outcomes: Frame,
+    train_features: pd.DataFrame,
+    train_outcomes: pd.DataFrame,
+    test_features: pd.DataFrame,
+    test_outcomes: pd.DataFrame,
     ship: recipe.Ship,
     run: recipe.Run,
-) -> tuple[Classifier, Frame]:
+) -> tuple[Classifier, pd.DataFrame]:
     model, seen = copy.copy(trained_models[0]), train_features
     model.intake = replace(model.intake, timeline=timeline)
     if ship.refit:
@@ -134,8 +132,8 @@ def ship_model(
 def decide_promotion(
     past: Past,
     facts: RunFacts,
-    test_rows: Frame,
-    test_predictions: Frame,
+    test_rows: pd.DataFrame,
+    test_predictions: pd.DataFrame,
     labels: Labelling,
     choice: Choice,
     evaluation: Evaluation,
@@ -173,12 +171,12 @@ def summarise_run(
     compared: Heat,
     tuned: Heat,
     fit_findings: list[Finding],
-    train_outcomes: Frame,
-    test_outcomes: Frame,
+    train_outcomes: pd.DataFrame,
+    test_outcomes: pd.DataFrame,
     goal: recipe.Goal,
     report: recipe.Report,
     ship: recipe.Ship,
-) -> tuple[Summary, Frame, Frame, Frame]:
+) -> tuple[Summary, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     stages = (reading, labels, audit, compared, tuned, choice)
     summary = summaries.summarise(
         facts,
@@ -200,8 +198,8 @@ def summarise_run(
 
 def draw_plots(
     summary: Summary,
-    fold_scores: Frame,
-    test_predictions: Frame,
+    fold_scores: pd.DataFrame,
+    test_predictions: pd.DataFrame,
     labels: Labelling,
     choice: Choice,
     goal: recipe.Goal,
@@ -216,8 +214,8 @@ def write_report(
     facts: RunFacts,
     audit: Audit,
     drivers: Drivers,
-    metrics_table: Frame,
-    test_predictions: Frame,
+    metrics_table: pd.DataFrame,
+    test_predictions: pd.DataFrame,
     labels: Labelling,
     choice: Choice,
     goal: recipe.Goal,

@@ -18,17 +18,15 @@ from bakeoff.table.audit import Audit
 from bakeoff.table.preprocess import Preprocessor
 from bakeoff.table.rows import Labelling
 
-Frame = pd.DataFrame
-
 
 def tune_models(
-    train_features: Frame,
-    train_outcomes: Frame,
-    fold_roles: Frame,
+    train_features: pd.DataFrame,
+    train_outcomes: pd.DataFrame,
+    fold_roles: pd.DataFrame,
     audit: Audit,
     labels: Labelling,
     compared: Heat,
-    compared_predictions: Frame,
+    compared_predictions: pd.DataFrame,
     clock: Clock,
     preprocess: recipe.Preprocess,
     goal: recipe.Goal,
@@ -36,7 +34,7 @@ def tune_models(
     tuning: recipe.Tuning,
     seed: int,
     run: recipe.Run,
-) -> tuple[Heat, Frame]:
+) -> tuple[Heat, pd.DataFrame]:
     judge = make_judge(train_outcomes, fold_roles, labels.classes, goal)
     with open_race(
         train_features, train_outcomes, judge, (audit.columns, preprocess), search, seed, run, clock
@@ -49,19 +47,19 @@ def tune_models(
 
 
 def choose_model(
-    train_outcomes: Frame,
-    fold_roles: Frame,
+    train_outcomes: pd.DataFrame,
+    fold_roles: pd.DataFrame,
     labels: Labelling,
     compared: Heat,
-    compared_predictions: Frame,
+    compared_predictions: pd.DataFrame,
     tuned: Heat,
-    tuned_predictions: Frame,
+    tuned_predictions: pd.DataFrame,
     goal: recipe.Goal,
     search: recipe.Search,
     seed: int,
     pick: str,
     every_model: bool,
-) -> tuple[Choice, Frame, Frame]:
+) -> tuple[Choice, pd.DataFrame, pd.DataFrame]:
     judge = make_judge(train_outcomes, fold_roles, labels.classes, goal)
     trials = [*compared.trials, *best_variants(tuned.trials, judge).values()]
     predictions = read_predictions(compared_predictions, tuned_predictions)
@@ -85,8 +83,8 @@ def choose_model(
 def fit_chosen_model(
     choice: Choice,
     preprocessor: Preprocessor,
-    train_matrix: Frame,
-    train_outcomes: Frame,
+    train_matrix: pd.DataFrame,
+    train_outcomes: pd.DataFrame,
     intake: Intake,
     clock: Clock,
     run: recipe.Run,
