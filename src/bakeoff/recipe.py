@@ -112,6 +112,11 @@ class Split(Part):
             raise ValueError("rows that are not shuffled cannot be stratified")
         return self
 
+    @property
+    def by_class(self) -> bool:
+        """Rows are drawn one by one, in the table's class shares."""
+        return False not in (self.stratify, self.shuffle) and not self.stated("group", "time")
+
 
 class Step(Part):
     encode: Literal[

@@ -45,13 +45,14 @@ def evaluate(
     goal: Goal,
     baselines: list[str],
     thresholds: list[float],
+    others: np.ndarray | None,
 ) -> Evaluation:
     """`own` holds each model's uncalibrated scores, the winner's first."""
     clusters = clusters_of(outcomes)
-    bootstrap, winner = Bootstrap(truth, clusters), next(iter(own))
+    bootstrap, winner = Bootstrap(truth, clusters, others), next(iter(own))
     forecasts = {n: Forecast(rules[n].probabilities(s), rules[n].threshold) for n, s in own.items()}
     tests = {name: held_out_figures(bootstrap, forecast) for name, forecast in forecasts.items()}
-    as_sampled = Bootstrap(replace(truth, prevalence=None), clusters)
+    as_sampled = Bootstrap(replace(truth, prevalence=None), clusters, others)
     tests_at = {
         name: {
             f"{cut:g}": held_out_figures(as_sampled, Forecast(scores, cut)) for cut in thresholds

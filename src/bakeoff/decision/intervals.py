@@ -37,10 +37,14 @@ def clusters_of(outcomes: pd.DataFrame) -> np.ndarray:
 
 
 class Bootstrap:
-    """The same seeded weights for every model, so that differences are paired."""
+    """The same seeded weights for every model, so that differences are paired.
 
-    def __init__(self, truth: Truth, clusters: np.ndarray) -> None:
-        self.truth, self.clusters = truth, clusters
+    A stratified split takes its class shares from the whole table, and so knows them better than
+    its own rows could. `others` then counts the table's other rows by class.
+    """
+
+    def __init__(self, truth: Truth, clusters: np.ndarray, others: np.ndarray | None = None) -> None:
+        self.truth, self.clusters, self.others = truth, clusters, others
         cells = len(clusters) * (1 if truth.classes == 2 else truth.classes)
         self.draws = int(np.clip(_CELLS // cells, 100, 2_000))
         self.batch = max(_CELLS // 8 // len(clusters), 10)
@@ -54,11 +58,18 @@ class Bootstrap:
         other = np.roll(present, 1) if len(present) > 1 else (present + 1) % truth.classes
         self.said = np.concatenate([present, other])
 
+    def _typical(self, scores: np.ndarray) -> np.ndarray:
+        """Per class, the scores of its middling row."""
+        typical = np.eye(self.truth.classes)
+        for label in np.unique(self.truth.labels):
+            own = scores[self.truth.labels == label]
+            typical[label] = own[np.argsort(own[:, label])[len(own) // 2]]
+        return typical
+
     def _samples(
         self, forecast: Forecast, of: Callable[[Scored], dict[str, np.ndarray]]
     ) -> dict[str, np.ndarray]:
-        surest = forecast.scores[forecast.scores.argmax(axis=0)]
-        scores = np.concatenate([forecast.scores, surest[self.said]])
+        scores = np.concatenate([forecast.scores, self._typical(forecast.scores)[self.said]])
         predicted = predict(forecast.scores, self.truth.positive, forecast.threshold)
         predicted = np.concatenate([predicted, self.said])
         random, batches = np.random.default_rng(0), []
@@ -66,7 +77,13 @@ class Bootstrap:
             size = min(self.batch, self.draws - done)
             real = random.standard_exponential((size, self.clusters.max() + 1))
             prior = random.gamma(0.5, size=(size, len(self.said)))
-            weights = self.padded.weigh(np.hstack([np.take(real, self.clusters, axis=1), prior]))
+            weights = np.hstack([np.take(real, self.clusters, axis=1), prior])
+            if self.others is not None:
+                own = weights @ np.eye(self.truth.classes)[self.padded.labels]
+                whole = own + random.gamma(self.others, size=own.shape)
+                scale = whole / own.clip(1e-12)
+                weights *= np.take(scale, self.padded.labels, axis=1)
+            weights = self.padded.weigh(weights)
             batches.append(of(Scored(self.padded, scores, predicted, weights)))
         return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 

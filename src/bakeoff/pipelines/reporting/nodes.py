@@ -40,6 +40,8 @@ def evaluate_on_test_rows(
     test_outcomes: pd.DataFrame,
     train_outcomes: pd.DataFrame,
     chosen_predictions: pd.DataFrame,
+    reading: Reading,
+    split: recipe.Split,
     goal: recipe.Goal,
     report: recipe.Report,
     run: recipe.Run,
@@ -51,6 +53,7 @@ def evaluate_on_test_rows(
             judged.reset_index(drop=True)
         )
     truth = truth_of(test_outcomes, trained_models[0].intake.classes, goal)
+    counts = np.bincount(train_outcomes["label"], minlength=truth.classes)
     with open_pool(test_features, run.jobs) as pool:
         scores = pool.map(lambda rows, model: model.own_scores(rows), trained_models)
         own = {model.design.name: each for model, each in zip(trained_models, scores, strict=True)}
@@ -64,6 +67,7 @@ def evaluate_on_test_rows(
             goal=goal,
             baselines=list(choice.baselines),
             thresholds=report.thresholds,
+            others=counts if split.by_class and not reading.given_rows else None,
         )
     found = probabilities_frame(
         np.arange(len(test_outcomes)), rules[choice.winner].probabilities(scores[0])
