@@ -15,7 +15,13 @@ STAGES = {
     "read": ["Read table"],
     "derive, split": ["Encode labels", "Split table"],
     "audit": ["Audit columns", "Type test rows"],
-    "search": ["Make folds", "Compare models", "Tune models", "Fit preprocessor", "Fit chosen model"],
+    "search": [
+        "Make folds",
+        "Compare models",
+        "Tune models",
+        "Fit preprocessor",
+        "Fit chosen model",
+    ],
     "decision": ["Choose model", "Evaluate on test rows", "Ship model", "Decide promotion"],
     "report": ["Explain model", "Summarise run", "Draw plots", "Write report"],
 }
@@ -55,11 +61,17 @@ def in_python(table: str, recipe: str, out: str) -> None:
     bakeoff.run(table, recipe=recipe, out=out)
     names, times = zip(*marks, strict=True)
     spent = dict(zip(names, np.diff([*times, time.perf_counter()]), strict=True))
-    print(json.dumps({stage: sum(spent[name] for name in names) for stage, names in STAGES.items()}))
+    print(
+        json.dumps({stage: sum(spent[name] for name in names) for stage, names in STAGES.items()})
+    )
 
 
 def one_table(table: pd.DataFrame, folder: Path, every_door: bool) -> dict[str, float]:
-    path, out, recipe = write_csv(table, folder / "t.csv"), folder / "runs", folder / "conf/base/parameters.yml"
+    path, out, recipe = (
+        write_csv(table, folder / "t.csv"),
+        folder / "runs",
+        folder / "conf/base/parameters.yml",
+    )
     settings = {"table": {"path": str(path)}, "target": {"column": "y"}, "run": {"out": str(out)}}
     if "shop" in table:
         settings |= {"derive": {"per": "shop", "columns": LAGS}, "split": {"time": "day"}}
@@ -70,7 +82,16 @@ def one_table(table: pd.DataFrame, folder: Path, every_door: bool) -> dict[str, 
     found = python.json | {"Python": python.seconds}
     if every_door:
         found["command"] = measure(*BAKEOFF, "run", "--recipe", recipe).seconds
-        kedro = [sys.executable, "-m", "kedro", "run", "--env", "base", "--conf-source", folder / "conf"]
+        kedro = [
+            sys.executable,
+            "-m",
+            "kedro",
+            "run",
+            "--env",
+            "base",
+            "--conf-source",
+            folder / "conf",
+        ]
         found["kedro run"] = measure(*kedro, cwd=ROOT).seconds
     score = [*BAKEOFF, "score", out, path, "--out", folder / "p.csv"]
     found |= {"score": measure(*score).seconds, "explain": measure(*score, "--explain").seconds}
@@ -86,7 +107,9 @@ def formats(folder: Path) -> pd.DataFrame:
         table = mixed_table(rows)
         for suffix in ("csv", "csv.gz", "parquet", "xlsx"):
             path = folder / f"t.{suffix}"
-            getattr(table, f"to_{suffix.removesuffix('.gz').replace('xlsx', 'excel')}")(path, index=False)
+            getattr(table, f"to_{suffix.removesuffix('.gz').replace('xlsx', 'excel')}")(
+                path, index=False
+            )
             started = time.perf_counter()
             read_table(str(path), Source(), ["y"])
             found.setdefault(f"{rows:,} x 20", {})[suffix] = time.perf_counter() - started

@@ -42,5 +42,7 @@ def test_the_example_recipe(tmp_path):
 
 def test_the_reference_names_every_setting_model_and_metric():
     words = set(re.findall(r"\w+", (ROOT / "docs/recipe.md").read_text(encoding="utf-8")))
-    keys = {key for part in Part.__subclasses__() + Source.__subclasses__() for key in part.model_fields}
+    keys = {
+        key for part in Part.__subclasses__() + Source.__subclasses__() for key in part.model_fields
+    }
     assert {*keys, *METRICS, *(name for name, model in MODELS.items() if model.path)} <= words

@@ -50,6 +50,10 @@ def section(settings: dict[str, Any], name: str) -> dict[str, Any]:
     return found
 
 
+def _listed(names: Any) -> list[Any]:
+    return [names] if isinstance(names, str | int) else list(names)
+
+
 def _gain(text: str) -> dict[str, float]:
     try:
         pairs = [part.split("=") for part in text.split(",")]
@@ -88,10 +92,7 @@ def apply_options(settings: dict[str, Any], options: Mapping[str, Any]) -> None:
             )
         home, key = PLACES[name].split(".")
         if name in ("drop", "keep"):
-            value = [
-                *(section(settings, home).get(key) or []),
-                *([value] if isinstance(value, str) else value),
-            ]
+            value = _listed(section(settings, home).get(key) or []) + _listed(value)
         elif name == "models":
             value = _models(value, settings)
         elif name == "gain" and isinstance(value, str):

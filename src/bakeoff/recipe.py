@@ -1,7 +1,7 @@
 """Every setting of a study, validated once. `None` means that the recipe does not state it."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -272,23 +272,32 @@ def parse_recipe(settings: Mapping[str, Any]) -> Recipe:
         raise InputError(_describe(problems[0])) from None
 
 
+def _keys_at(steps: list[str]) -> list[str]:
+    """The keys of the part of a recipe that these steps lead to."""
+    part: type[Part] = Recipe
+    for step in steps:
+        kinds = [part.model_fields[step].annotation] if step in part.model_fields else []
+        for kind in kinds:
+            kinds += get_args(kind)
+        part = next((k for k in kinds if isinstance(k, type) and issubclass(k, Part)), part)
+    return list(part.model_fields)
+
+
 def _describe(problem: Mapping[str, Any]) -> str:
     # Pydantic names the branch of a union in the path; users never wrote it.
     steps = [str(step) for step in problem["loc"]]
     path = ".".join(
         s for s in steps if "[" not in s and s not in ("float", "bool", "int", "Amount")
     )
-    parts = {part.__name__: part for part in Part.__subclasses__() + Source.__subclasses__()}
     if problem["type"] == "extra_forbidden":
-        keys = sorted({key for part in parts.values() for key in part.model_fields})
-        hint = suggest(steps[-1], keys if len(steps) > 1 else Recipe.model_fields)
-        return f"The recipe has no setting {quote(path)}. {hint}"
+        return (
+            f"The recipe has no setting {quote(path)}. {suggest(steps[-1], _keys_at(steps[:-1]))}"
+        )
     if problem["type"] == "missing":
         hint = "Pass --target." if path.startswith("target") else "Add it."
         return f"The recipe lacks {quote(path)}. {hint}"
     if problem["type"] == "value_error":
         return f"In the setting {quote(path)}, {problem['ctx']['error']}."
     if problem["type"] == "model_type":
-        keys = list(parts[problem["ctx"]["class_name"]].model_fields)
-        return f"The setting {quote(path)} takes keys such as {', '.join(keys)}."
+        return f"The setting {quote(path)} takes keys such as {', '.join(_keys_at(steps))}."
     return f"The setting {quote(path)} cannot be {quote(problem['input'])}. {problem['msg']}."

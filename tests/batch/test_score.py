@@ -96,6 +96,8 @@ def test_a_change_is_found(trained, change, expected):
         {"age": lambda t: t["age"] / 12},
         {"region": lambda t: t["region"].str[0]},
         {"age": np.nan},
+        {"age": 0},
+        {"balance": lambda t: -t["balance"]},
     ],
 )
 def test_a_broken_batch_is_refused_unless_small_or_forced(trained, change):
@@ -169,3 +171,33 @@ def test_an_exported_model_predicts_without_bakeoff(train, tmp_path):
     assert printed.returncode == 0, printed.stderr
     np.testing.assert_allclose(json.loads(printed.stdout), result.model.predict_proba(table))
     assert "scikit-learn==" in requirements.read_text()
+
+
+@pytest.mark.parametrize("last", ["C9,5000,45,3,average", "C9,5000,45,,total", "C 9,,,,"])
+def test_a_last_row_that_resembles_a_footer_is_scored(trained, tmp_path, last):
+    rows = ["customer,balance,age,visits,region", "C 1,4000,30,2,east", "C 2,6000,50,1,north", last]
+    (tmp_path / "b.csv").write_text("\n".join(rows))
+    assert len(bakeoff.score(trained.out, tmp_path / "b.csv")) == 3
+
+
+def test_parquet_ids_come_back_unaltered(trained, tmp_path):
+    table = batch(3).assign(customer=[" A1", "A1 ", None])
+    table.to_parquet(tmp_path / "b.parquet")
+    bakeoff.api.score_table(trained.out, tmp_path / "b.parquet", tmp_path / "o.parquet", None, {})
+    assert pd.read_parquet(tmp_path / "o.parquet")["customer"].equals(table["customer"])
+
+
+def test_codes_and_flags_as_pandas_holds_them_score_the_same_and_recoding_is_broken(
+    train, tmp_path
+):
+    table = customers().replace({"north": "01234", "south": "02345", "east": "34567"})
+    table["age"] = (table["age"] > 45).astype(int)
+    result = train(saved(table, tmp_path / "t.csv"))
+    typed = pd.read_csv(tmp_path / "t.csv").astype({"age": bool})
+    assert (result.model.predict_proba(typed) == result.model.predict_proba(table)).all()
+    assert ("broken", "age") in checks(result, table.assign(age=table["age"] + 1), force=True)
+
+
+def test_labels_that_give_no_real_score_are_pointed_out(trained):
+    for labels in ("maybe", "yes"):
+        assert checks(trained, batch().assign(renewed=labels)) == [("labels", "renewed")]

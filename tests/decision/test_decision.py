@@ -161,3 +161,9 @@ def test_the_drivers_are_the_columns_that_made_the_target(trained):
     assert directions["region"].endswith("north")
     coefficients = dict(drivers["weights"][0]["values"])
     assert coefficients["balance"] > 0 > coefficients["age"]
+
+
+def test_a_capacity_that_equal_scores_cannot_meet_stops_the_launch(train):
+    summary = train(customers(3_000)[["region", "renewed"]], capacity=0.15).summary
+    assert "threshold" in [finding["check"] for finding in summary["findings"]]
+    assert "Once that is settled" in summary["verdict"]

@@ -71,3 +71,24 @@ def test_a_repeated_entity_and_a_time_order_are_pointed_out():
 def test_a_table_with_nothing_left_says_why():
     with pytest.raises(InputError, match="gives the target away"):
         Prepared(TABLE[["renewed"]].assign(copy=YES))
+
+
+@pytest.mark.parametrize("scale", [1, 1_000])
+def test_an_amount_is_no_id_even_in_a_table_sorted_by_it(scale):
+    salary = np.random.default_rng(0).integers(20_000 * scale, 90_000 * scale, 400)
+    assert "salary" in Prepared(customers(400).assign(salary=np.sort(salary))).kinds
+
+
+def test_two_leaks_do_not_hide_each_other():
+    (leak,) = Prepared(TABLE.assign(a=2.5 * YES + noise(1), b=2.5 * YES + noise(2))).found("leak")
+    assert set(leak.columns) == {"a", "b"}
+
+
+def test_two_honest_columns_in_a_small_table_are_seldom_flagged():
+    tables = (customers(300, seed).drop(columns="region") for seed in range(10))
+    assert sum(bool(Prepared(table).found("leak")) for table in tables) <= 1
+
+
+def test_a_dropped_column_leaves_the_recipes_steps(train):
+    recipe = {"preprocess": {"steps": [{"encode": "standard", "columns": ["age", "balance"]}]}}
+    assert "age" not in train(TABLE, recipe=recipe, drop="age").summary["features"]

@@ -45,6 +45,7 @@ def test_derived_values_are_those_worked_out_by_hand():
 
 def test_what_the_target_is_made_from_is_a_feature_only_when_lagged():
     assert list(Prepared(sales(), "up", recipe()).kinds) == [
+        "usual",
         "last_growth",
         "recent_sales",
         "last_up",
@@ -91,3 +92,29 @@ def test_filters_choose_the_rows():
     found = Prepared(table, "up", recipe(where=where))
     used = table.iloc[[*found.train["row"], *found.test["row"]]]
     assert (set(used["shop"]), used["month"].min()) == ({"a", "b"}, pd.Timestamp("2017-05-01"))
+
+
+def test_a_lag_of_the_target_is_never_guessed(train):
+    table = sales().assign(up=lambda rows: rows["sales"].rank() % 2)
+    steps = [{"name": "before", "lag": "up"}]
+    result = train(table[table["month"] < "2021"], "up", recipe=recipe(columns=steps))
+    new = table.drop(columns="up")
+    assert len(result.model.predict(new[new["month"] == "2021-01-01"])) == 3
+    with pytest.raises(InputError, match='earlier values of "up" for the row of 2021-02-01'):
+        result.model.predict(new[new["month"] >= "2021"])
+
+
+def test_months_written_as_six_digits_have_no_hole_at_new_year():
+    table = sales()
+    compact = table.assign(month=table["month"].dt.strftime("%Y%m").astype(int))
+    assert Prepared(compact, "up", recipe()).derived.equals(Prepared(table, "up", recipe()).derived)
+
+
+def test_a_retrained_study_with_lags_meets_the_live_model_on_new_rows(train):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"t": range(1_500), "x": random.normal(size=1_500)})
+    table["y"] = table["x"].shift() + random.normal(size=1_500) > 0
+    options = {"time": "t", "recipe": {"derive": {"columns": [{"name": "before", "lag": "x"}]}}}
+    live = train(table.head(700), "y", **options)
+    summary = train(table, "y", out=live.out, promote="if-better", **options).summary
+    assert "300 rows that neither" in summary["promotion"]["reason"]

@@ -75,3 +75,11 @@ def test_a_test_file_is_held_out_whole_and_must_fit():
         Prepared(table, test=test.drop(columns="age"))
     with pytest.raises(InputError, match="maybe"):
         Prepared(table, test=test.replace("yes", "maybe"))
+
+
+@pytest.mark.parametrize("tag", ["K{}".format, "a note about case {}".format])
+def test_copies_are_found_behind_ids_with_gaps_and_unique_text(tag):
+    table = pd.concat([customers(300)] * 2, ignore_index=True)
+    table["tag"] = ["", "", *map(tag, range(598))]
+    for train, test in every_split(Prepared(table)):
+        assert not set(train % 300) & set(test % 300)

@@ -45,12 +45,23 @@ def _breakage(column: Column, profile: ColumnProfile, now: Tally) -> str | None:
         return f"is empty or unreadable in {now.gaps / now.rows:.0%} of the rows"
     if column.has_levels and now.unseen > now.filled * (0.4 + 0.6 * profile.novelty):
         return f"holds codes that training never saw in {now.unseen / now.rows:.0%} of the rows"
-    if column.kind == "number":
-        factor = _factor(before, now)
-        size = max(factor, 1 / factor)
-        if size >= (8 if now.nonzero >= 30 else 30) or (size >= 1.5 and now.far > now.filled / 2):
-            way = "large" if factor > 1 else "small"
-            return f"has values about {size:,.3g} times as {way} as in training"
+    return _changed_scale(profile, now) if column.kind == "number" else None
+
+
+def _changed_scale(profile: ColumnProfile, now: Tally) -> str | None:
+    before, scale = profile.tally, profile.scale
+    factor = _factor(before, now)
+    size, few_values = max(factor, 1 / factor), len(scale.cuts) <= 8
+    if size >= (8 if now.nonzero >= 30 else 30):
+        way = "large" if factor > 1 else "small"
+        return f"has values about {size:,.3g} times as {way} as in training"
+    if not now.nonzero and not few_values and before.nonzero > before.filled / 2:
+        return "is 0 in every row"
+    if scale.low >= 1900 and scale.high <= 2100 and size < 1.02:  # later years are no drift
+        return None
+    recoded = few_values and now.far > now.filled / 20 and _shift(before, now, 1e-6) > 0.4
+    if recoded or now.far > now.filled / 2:
+        return f"lies far outside its training range in {now.far / now.rows:.0%} of the rows"
     return None
 
 

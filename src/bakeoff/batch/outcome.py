@@ -9,9 +9,12 @@ from bakeoff.decision.classifier import Classifier
 from bakeoff.decision.evaluation import held_out_figures
 from bakeoff.decision.intervals import Bootstrap, Forecast
 from bakeoff.decision.verdict import show_figure
+from bakeoff.errors import count, listing, quote
 from bakeoff.findings import Finding
 from bakeoff.measure.metrics import METRICS, Truth
+from bakeoff.table.labels import UNKNOWN
 
+FEWEST_ROWS = 30
 MOST_ROWS = 50_000
 
 
@@ -21,13 +24,14 @@ class LabelledSample:
     def __init__(self, classes: int) -> None:
         self.random = np.random.default_rng(0)
         self.kept = np.empty((0, 2 + classes))  # a lottery number, the label, the probabilities
-        self.rows = 0
+        self.rows = self.unknown = 0
 
     def add(self, labels: np.ndarray, probabilities: np.ndarray) -> None:
         lines = np.column_stack([self.random.random(len(labels)), labels, probabilities])[
             labels >= 0
         ]
         self.rows += len(lines)
+        self.unknown += int(np.sum(labels == UNKNOWN))
         self.kept = np.concatenate([self.kept, lines])
         if len(self.kept) > MOST_ROWS:
             self.kept = self.kept[np.argpartition(self.kept[:, 0], MOST_ROWS)[:MOST_ROWS]]
@@ -37,10 +41,23 @@ def compare_with_promise(
     sample: LabelledSample, model: Classifier, profile: Profile
 ) -> tuple[dict[str, Any] | None, list[Finding]]:
     labels, classes = sample.kept[:, 1].astype(int), model.intake.classes
+    findings = []
+    if sample.unknown:
+        message = (
+            f"{quote(classes.column)} holds a label other than {listing(classes.labels)} in "
+            f"{count(sample.unknown, 'row')}, which no real score counts."
+        )
+        findings.append(Finding("labels", [classes.column], message))
     if len(np.unique(labels)) < 2:
-        return None, []
+        message = "The labelled rows are all of one class, so they give no real score."
+        return None, findings + [Finding("labels", [classes.column], message)] * (
+            sample.rows >= FEWEST_ROWS
+        )
+    gains = (
+        None if profile.gains is None else np.array(profile.gains)[(labels == classes.positive) * 1]
+    )
     bootstrap = Bootstrap(
-        Truth(labels, len(classes.labels), classes.positive), np.arange(len(labels))
+        Truth(labels, len(classes.labels), classes.positive, gains), np.arange(len(labels))
     )
     real = held_out_figures(bootstrap, Forecast(sample.kept[:, 2:], model.threshold))
     name = profile.metric if profile.metric in real else "roc_auc"
@@ -49,7 +66,12 @@ def compare_with_promise(
         f"On its {sample.rows:,} labelled rows the batch scores {metric.label} {show_figure(now)}"
     )
     retrain = False
-    if then and then["value"] is not None and now["value"] is not None:
+    if (
+        sample.rows >= FEWEST_ROWS
+        and then
+        and then["value"] is not None
+        and now["value"] is not None
+    ):
         best, worst = ("high", "low") if metric.sign > 0 else ("low", "high")
         # Independent errors add in squares.
         noise = np.hypot(now[best] - now["value"], then["value"] - then[worst])
@@ -60,4 +82,4 @@ def compare_with_promise(
         )
     performance = {"rows": sample.rows, "sampled": len(labels), "metric": name, "real": real}
     performance |= {"promised": profile.promised, "retrain": retrain, "message": f"{message}."}
-    return performance, [Finding("retrain", [classes.column], f"{message}.")] if retrain else []
+    return performance, [Finding("retrain", [classes.column], f"{message}.")] * retrain + findings

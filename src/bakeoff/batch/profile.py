@@ -8,6 +8,7 @@ import pandas as pd
 
 from bakeoff.decision.classifier import Classifier
 from bakeoff.decision.drivers import main_columns, shuffled
+from bakeoff.recipe import Goal
 from bakeoff.search.pool import Pool
 from bakeoff.table.schema import UNSEEN, Column
 
@@ -62,6 +63,7 @@ class Profile:
     scores: ColumnProfile
     ids: list[str]
     metric: str
+    gains: list[list[float]] | None  # constant gains, as [[tn, fp], [fn, tp]]
     promised: dict[str, Any] | None
 
 
@@ -81,7 +83,7 @@ def tally(values: np.ndarray, scale: Scale) -> Tally:
     if not scale.ordered:
         at_cuts -= np.searchsorted(filled, scale.cuts, "left")
         return Tally(rows, gaps, int(np.sum(filled == UNSEEN)), at_cuts.tolist(), 0, 0, 0.0)
-    margin = (scale.high - scale.low) / 2
+    margin = (scale.high - scale.low) / 4
     far = int(np.sum((filled < scale.low - margin) | (filled > scale.high + margin)))
     sizes = np.abs(filled[filled != 0])
     return Tally(rows, gaps, 0, at_cuts.tolist(), far, len(sizes), float(np.log10(sizes).sum()))
@@ -113,7 +115,7 @@ def make_profile(
     *,
     alone: dict[str, float],
     ids: list[str],
-    metric: str,
+    goal: Goal,
     promised: dict[str, Any] | None,
 ) -> Profile:
     """`probabilities` are for rows that the model did not see, as a batch's will be."""
@@ -131,4 +133,6 @@ def make_profile(
         for column in model.intake.columns
     }
     scores = _profile(main_score(probabilities, model.intake.classes.positive), ordered=True)
-    return Profile(columns, scores, ids, metric, promised)
+    gain = goal.gain
+    gains: Any = [[gain.tn, gain.fp], [gain.fn, gain.tp]] if gain and not gain.columns else None
+    return Profile(columns, scores, ids, goal.metric, gains, promised)

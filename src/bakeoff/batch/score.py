@@ -56,7 +56,7 @@ class Batch:
             findings.append(Finding("layout", [], f"Skipped {skipped}."))
         if self.without_past:
             rows = count(self.without_past, "row")
-            message = f"Too short a past left some derived columns empty in {rows}."
+            message = f"Derived columns are empty in {rows} with too short a past, or filtered out."
             findings.append(Finding("derived", intake.derived, message))
         performance, worse = compare_with_promise(self.labelled, self.model, self.profile)
         found = [asdict(finding) for finding in (*worse, *findings)]

@@ -11,7 +11,6 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from bakeoff.errors import InputError
-from bakeoff.table.cells import is_text
 
 _NUMBER = r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?"
 
@@ -34,7 +33,10 @@ def as_inert_text(text: pd.Series) -> pd.Series:
 
 def _for_spreadsheets(chunk: pd.DataFrame) -> pd.DataFrame:
     names = as_inert_text(pd.Series(chunk.columns, dtype="str"))
-    columns = (as_inert_text(column) if is_text(column) else column for _, column in chunk.items())
+    columns = (
+        column if column.dtype.kind in "biuf" else as_inert_text(column.astype("str"))
+        for _, column in chunk.items()
+    )
     return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
 
 

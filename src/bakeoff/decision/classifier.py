@@ -17,7 +17,7 @@ from bakeoff.search.candidates import Candidate
 from bakeoff.search.member import Member, fit_member
 from bakeoff.search.views import View
 from bakeoff.table import cells, schema
-from bakeoff.table.derive import Timeline, derive_columns
+from bakeoff.table.derive import Timeline, derive_columns, require_past_labels
 from bakeoff.table.labels import Classes
 from bakeoff.table.names import match_columns
 from bakeoff.table.preprocess import Preprocessor
@@ -53,9 +53,8 @@ class Intake:
         found = match_columns([*inputs, *self.timeline.inputs, self.classes.column], raw.columns)
         if lacking := [name for name in inputs if name not in found]:
             raise InputError(f"{where} lacks {listing(lacking, 20)}, which the model needs.")
-        return cells.blank(
-            pd.DataFrame({n: raw[f] for n, f in found.items()}, copy=False), self.missing
-        )
+        chosen = raw[list(found.values())].set_axis(list(found), axis=1)
+        return cells.blank(cells.from_frame(chosen), self.missing)
 
     def derive(self, named: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
         """Add the derived columns, and say which rows had the past that those need."""
@@ -63,7 +62,11 @@ class Intake:
         lacking = [name for name in self.timeline.inputs if name not in named]
         if not self.timeline.derive.columns or (lacking and not self.derived):
             return named, np.ones(len(named), dtype=bool)
-        derived, ready = derive_columns(named.assign(**dict.fromkeys(lacking, "")), self.timeline)
+        filled = named.assign(**dict.fromkeys(lacking, ""))
+        derived, ready = derive_columns(filled, self.timeline)
+        require_past_labels(
+            filled, derived[self.derived][ready], self.timeline, self.classes.column
+        )
         return pd.concat(
             [named.drop(columns=derived.columns, errors="ignore"), derived], axis=1
         ), ready
@@ -127,7 +130,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _typed(self, X: pd.DataFrame) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):
             raise InputError("The model takes a pandas DataFrame with the table's column names.")
-        return self.intake.typed(self.intake.derive(self.intake.named(cells.from_frame(X)))[0])
+        return self.intake.typed(self.intake.derive(self.intake.named(cells.with_names(X)))[0])
 
     def own_scores(self, typed: pd.DataFrame) -> np.ndarray:
         """Before calibration, by class number."""

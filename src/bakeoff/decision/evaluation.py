@@ -8,6 +8,7 @@ import pandas as pd
 
 from bakeoff.decision.intervals import Bootstrap, Forecast, clusters_of
 from bakeoff.decision.rule import Rule
+from bakeoff.findings import Finding
 from bakeoff.measure.metrics import METRICS, Scored, Truth, predict, score
 from bakeoff.recipe import Goal
 from bakeoff.search.models import BASELINE
@@ -22,6 +23,7 @@ class Evaluation:
     beats: dict[str, bool]  # by baseline
     per_thousand: dict[str, float]
     gains: dict[str, dict[str, float | None]]  # of acting on everyone, and on no one
+    findings: list[Finding]
 
 
 def _confusion(truth: Truth, forecast: Forecast) -> dict[str, int] | list[list[int]]:
@@ -34,6 +36,25 @@ def _confusion(truth: Truth, forecast: Forecast) -> dict[str, int] | list[list[i
 
 def held_out_figures(bootstrap: Bootstrap, forecast: Forecast) -> Test:
     return {**bootstrap.figures(forecast), "confusion": _confusion(bootstrap.truth, forecast)}
+
+
+def _threshold_findings(flagged: float, rows: int, capacity: float | None) -> list[Finding]:
+    """No threshold can part rows with equal scores, which only the final model's scores show."""
+    if capacity and (
+        not flagged or abs(flagged - capacity) > capacity / 4 + 3 * np.sqrt(capacity / rows)
+    ):
+        message = (
+            f"The model flags {flagged:.0%} of the held-out rows, not {capacity:.0%}, probably "
+            "because many rows share one score. Take the top rows by probability, or add columns."
+        )
+    elif flagged < 1e-9 or flagged > 1 - 1e-9:
+        message = (
+            f"At this threshold the model flags {'every' if flagged > 0.5 else 'no'} held-out row, "
+            "so it decides nothing. Check the metric, the gains or the rule for the threshold."
+        )
+    else:
+        return []
+    return [Finding("threshold", [], message)]
 
 
 def evaluate(
@@ -79,6 +100,8 @@ def evaluate(
         flat = forecasts[BASELINE].scores
         for name, cut in (("everyone", -1.0), ("no_one", 2.0)):
             gains[name] = bootstrap.figures(Forecast(flat, cut))["gain"]
-    return Evaluation(
-        tests, tests_at, beats, {n: 1000 * share for n, share in cells.items()}, gains
-    )
+    findings = []
+    if truth.positive is not None and ranks:
+        findings = _threshold_findings(cells["tp"] + cells["fp"], len(outcomes), goal.capacity)
+    per_thousand = {name: 1000 * share for name, share in cells.items()}
+    return Evaluation(tests, tests_at, beats, per_thousand, gains, findings)

@@ -43,7 +43,9 @@ class Bootstrap:
     its own rows could. `others` then counts the table's other rows by class.
     """
 
-    def __init__(self, truth: Truth, clusters: np.ndarray, others: np.ndarray | None = None) -> None:
+    def __init__(
+        self, truth: Truth, clusters: np.ndarray, others: np.ndarray | None = None
+    ) -> None:
         self.truth, self.clusters, self.others = truth, clusters, others
         cells = len(clusters) * (1 if truth.classes == 2 else truth.classes)
         self.draws = int(np.clip(_CELLS // cells, 100, 2_000))

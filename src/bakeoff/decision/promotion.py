@@ -1,13 +1,13 @@
 """Decide whether a new run takes over from the live one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bakeoff.decision.classifier import Classifier
+from bakeoff.decision.classifier import Classifier, Intake
 from bakeoff.decision.intervals import Bootstrap, Forecast, clusters_of
 from bakeoff.errors import InputError
 from bakeoff.measure.metrics import METRICS, Truth
@@ -43,16 +43,17 @@ def fingerprints(typed: pd.DataFrame) -> np.ndarray:
 
 
 def _unseen_forecast(
-    live: LiveRun, rows: pd.DataFrame, now: Classes
+    live: LiveRun, model: Classifier, rows: pd.DataFrame, now: Intake
 ) -> tuple[np.ndarray, Forecast] | None:
     """The live model's forecast for those held-out rows that it was not trained on."""
-    try:
-        model: Classifier = live.load("model")
-        typed = model.intake.typed(model.intake.derive(model.intake.named(rows))[0])
-    except InputError:  # other library versions, or columns that the table no longer has
+    old = model.intake
+    if (old.classes.keys, old.classes.positive) != (now.classes.keys, now.classes.positive):
         return None
-    old = model.intake.classes
-    if (old.keys, old.positive) != (now.keys, now.positive):
+    if old.timeline.derive == now.timeline.derive:  # its own history ends before these rows
+        old = replace(old, timeline=now.timeline)
+    try:
+        typed = old.typed(old.derive(old.named(rows))[0])
+    except InputError:  # the table no longer has what it needs
         return None
     unseen = np.flatnonzero(~np.isin(fingerprints(typed), live.load("trained_rows")["fingerprint"]))
     return unseen, Forecast(model.probabilities(typed.iloc[unseen]), model.threshold)
@@ -60,7 +61,7 @@ def _unseen_forecast(
 
 def judge_promotion(
     live: LiveRun,
-    classes: Classes,
+    intake: Intake,
     forecast: Forecast,
     *,
     rows: pd.DataFrame,
@@ -71,10 +72,14 @@ def judge_promotion(
     beats_baseline: bool,
 ) -> tuple[bool, str]:
     """`rows` are the held-out rows, raw; `figure` is the new model's score on them."""
+    try:
+        model: Classifier = live.load("model")
+    except InputError:
+        return True, f"run {live.id} cannot score under the library versions now installed"
     if figure is None or figure["value"] is None:
         return (False, "it has no held-out score to judge it by")
     measured = METRICS[metric]
-    unseen, theirs = _unseen_forecast(live, rows, classes) or (np.arange(0), None)
+    unseen, theirs = _unseen_forecast(live, model, rows, intake) or (np.arange(0), None)
     second = np.sort(np.bincount(truth.labels[unseen], minlength=2))[-2]
     if theirs and len(unseen) >= FEWEST_ROWS and second >= FEWEST_OF_A_CLASS:
         bootstrap = Bootstrap(truth.take(unseen), clusters_of(outcomes.iloc[unseen]))
@@ -87,6 +92,7 @@ def judge_promotion(
             f"(lead in {measured.label}: {low:+.3f} to {high:+.3f})",
         )
     few = "too few rows are new to both models, and it"
+    few = few if theirs else "the live model does not fit this table's columns or classes, and it"
     if not beats_baseline:
         return (False, f"{few} does not beat the baseline")
     promised = ((live.load("summary")["test"] or {}).get(metric) or {}).get("value")

@@ -56,22 +56,15 @@ def choose_rule(predictions: Predictions, judge: Judge, *, calibrate: bool = Tru
 
 
 def rule_findings(rule: Rule, truth: Truth, own: np.ndarray, goal: Goal) -> list[Finding]:
-    if rule.positive is None:
+    if goal.min_precision is None:
         return []
-    scored = score(truth, rule.probabilities(own), rule.threshold)
-    precision, acted = METRICS["precision"](scored)[0], np.mean(scored.predicted == rule.positive)
-    if goal.min_precision and not precision >= goal.min_precision - 1e-9:
-        message = (
-            f"No threshold reaches a precision of {goal.min_precision:.0%} on the training folds. "
-            f"The one chosen comes closest, at {precision:.0%}."
-        )
-    elif acted in (0, 1):
-        message = (
-            f"At this threshold the model acts on {'every' if acted else 'no'} row, so it decides "
-            "nothing. If that is not wanted, state a capacity, a least precision or other gains."
-        )
-    else:
+    precision = METRICS["precision"](score(truth, rule.probabilities(own), rule.threshold))[0]
+    if precision >= goal.min_precision - 1e-9:
         return []
+    message = (
+        f"No threshold reaches a precision of {goal.min_precision:.0%} on the training folds. "
+        f"The one chosen comes closest, at {precision:.0%}."
+    )
     return [Finding("threshold", [], message)]
 
 

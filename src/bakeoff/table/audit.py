@@ -10,7 +10,7 @@ from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.findings import Finding
 from bakeoff.recipe import Columns, Preprocess
 from bakeoff.table import cells, leaks, schema, signal
-from bakeoff.table.ids import is_id
+from bakeoff.table.ids import is_id, named_like_id
 from bakeoff.table.names import find_columns
 from bakeoff.table.preprocess import FEW_LEVELS, check_steps
 from bakeoff.table.schema import Column, Notation
@@ -100,7 +100,11 @@ def audit_rows(
     findings += [doubt for doubt in doubts if doubt]
     findings += [f for c in columns for f in _column_findings(rows[c.name], typed[c.name], c)]
     names = [column.name for column in columns]
-    ids = [name for name in rows if name in ids or name in keys]
+    ids = [
+        name
+        for name in rows
+        if name in ids or name in keys or (name not in reserved and named_like_id(name))
+    ]
     return Audit(columns, ids, aside, {n: alone[n] for n in names}, findings), typed[names]
 
 

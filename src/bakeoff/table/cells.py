@@ -39,15 +39,23 @@ def as_text(column: pd.Series) -> pd.Series:
     return text.str.removesuffix(".0") if types.is_float_dtype(column) else text
 
 
-def from_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    """Raw cells from a frame of any dtypes."""
+def with_names(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with trimmed text as its column names, and its values untouched."""
     names = [str(name).strip() for name in frame.columns]
     require_distinct(names, "The table")
-    columns = (_raw(column) for _, column in frame.reset_index(drop=True).items())
-    return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
+    return frame.set_axis(names, axis=1).reset_index(drop=True)
+
+
+def from_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """Raw cells from a frame of any dtypes."""
+    return pd.DataFrame(
+        {name: _raw(column) for name, column in with_names(frame).items()}, copy=False
+    )
 
 
 def _raw(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object)
     column = column.infer_objects()

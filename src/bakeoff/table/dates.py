@@ -17,6 +17,7 @@ _NAMED = (
     rf"|{_MONTH}[- ]\d{{4}}"
 )
 _SPREADSHEET_EPOCH = 25_569  # the day number that a spreadsheet gives to 1970-01-01
+COMPACT = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?"
 _EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("us")
 
 
@@ -60,7 +61,8 @@ def read_dates(column: pd.Series, order: str | None) -> np.ndarray:
         return _days(column.dt.tz_localize("UTC"))
     positions, text = distinct(as_text(column))
     serials = pd.to_numeric(text.where(text.str.fullmatch(r"[1-6]\d{4}(\.\d+)?"))).to_numpy(float)
-    text = text.where(looks_like_date(text) | text.str.fullmatch(r"\d{8}"), "")
+    text = text.where(looks_like_date(text) | text.str.fullmatch(COMPACT), "")
+    text = text.str.replace(r"^(\d{4})(\d{2})$", r"\1-\2", regex=True)
     parts = _year_last(text)
     if len(parts):
         day, month = ("first", "second") if order == "day_first" else ("second", "first")

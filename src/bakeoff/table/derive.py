@@ -8,7 +8,7 @@ import pandas as pd
 from bakeoff.errors import InputError, quote
 from bakeoff.recipe import Derive, Derived, Filter
 from bakeoff.table import cells, schema
-from bakeoff.table.dates import as_moments
+from bakeoff.table.dates import COMPACT, as_moments
 from bakeoff.table.names import find_column, match_columns
 from bakeoff.table.schema import Column, Notation
 
@@ -51,6 +51,13 @@ def ordered_column(table: pd.DataFrame, name: str, notation: Notation) -> Column
     return column
 
 
+def time_column(table: pd.DataFrame, name: str, notation: Notation) -> Column:
+    """As a time, 202403 is a month and 20240305 a day."""
+    column = ordered_column(table, name, notation)
+    text = cells.as_text(table[name].drop_duplicates())
+    return Column(name, "date") if text[text != ""].str.fullmatch(COMPACT).all() else column
+
+
 def read_bound(bound: str, column: Column, *, whole_day: bool) -> float:
     """A recipe's number or date, on the column's scale. A bare date can mean all of that day."""
     plain = replace(column, decimal=".")
@@ -76,7 +83,8 @@ def plan_timeline(
     ranked = [rule.column for rule in derive.where if rule.stated("at_least", "at_most")]
     ranked += [s for c in derive.columns if not c.lag for s in c.sources if s in table]
     ranked += [s for s in sources if schema.guess_kind(table[s]) == "number"]
-    columns = {n: ordered_column(table, n, notation) for n in [*ranked, *([time] if time else [])]}
+    columns = {name: ordered_column(table, name, notation) for name in ranked}
+    columns |= {time: time_column(table, time, notation)} if time else {}
     timeline = Timeline(derive, columns, time, pd.DataFrame(columns=sources))
     if time is None:
         return timeline
@@ -91,7 +99,7 @@ def plan_timeline(
     steps = _steps(history, timeline).dropna()
     if steps.empty:
         raise InputError("No series has two rows, so nothing can be derived. Check derive.per.")
-    return replace(timeline, longest=steps.max() if derive.irregular else steps.mode()[0] * 1.1)
+    return replace(timeline, longest=2 * steps.max() if derive.irregular else steps.mode()[0] * 1.1)
 
 
 def _with_table_names(derive: Derive, columns: list[str]) -> Derive:
@@ -158,7 +166,10 @@ def _steps(values: pd.DataFrame, timeline: Timeline) -> pd.Series:
     time = values.index.get_level_values("time").to_numpy()
     if timeline.in_months:
         time = as_moments(time).to_numpy().astype("datetime64[M]").astype(float)
-    return pd.Series(time, index=values.index).groupby(level="series").diff().round(7)
+    moments = pd.Series(time, index=values.index)
+    if timeline.derive.irregular:  # one series may pause for long; the whole table does not
+        return moments.sort_values().diff()
+    return moments.groupby(level="series").diff().round(7)
 
 
 def derive_columns(table: pd.DataFrame, timeline: Timeline) -> tuple[pd.DataFrame, np.ndarray]:
@@ -168,14 +179,15 @@ def derive_columns(table: pd.DataFrame, timeline: Timeline) -> tuple[pd.DataFram
     if timeline.time is None:
         values, ready[:] = own.copy(), True
     else:
-        history = timeline.history
-        history = history[history.index.isin(own.index.unique("series"), level="series")]
-        values = own.combine_first(history).sort_index()
+        values = own.combine_first(timeline.history).sort_index()
+        if not timeline.derive.irregular:
+            values = values[values.index.isin(own.index.unique("series"), level="series")]
         holes = _steps(values, timeline) > timeline.longest
         if holes.any():
+            uneven = " If rows come at uneven times, train with derive.irregular: true."
             raise InputError(
                 f"The history has a hole just before {_where(timeline, *holes.idxmax())}. Add the "
-                "missing rows. If rows come at uneven times, train with derive.irregular: true."
+                f"missing rows.{'' if timeline.derive.irregular else uneven}"
             )
         earlier = values.groupby(level="series").cumcount().reindex(own.index)
         ready[places] = earlier >= timeline.warm_up
@@ -184,6 +196,27 @@ def derive_columns(table: pd.DataFrame, timeline: Timeline) -> tuple[pd.DataFram
     names = [step.name for step in timeline.derive.columns]
     derived = values[names].reindex(own.index).set_axis(places).reindex(range(len(table)))
     return cells.from_frame(derived).reindex(range(len(table))), ready
+
+
+def require_past_labels(
+    table: pd.DataFrame, derived: pd.DataFrame, timeline: Timeline, target: str
+) -> None:
+    """A lag of the target cannot be had for a row whose earlier rows are unlabelled themselves."""
+    if timeline.time is None or target not in timeline.history:
+        return
+    needing = {target}
+    for step in timeline.derive.columns:
+        needing |= {step.name} if needing & set(step.sources) else set()
+    rows = table.loc[derived.index[derived.filter(items=needing).isna().any(axis=1)]]
+    rows = rows[cells.as_text(rows[target]) == ""]
+    times = np.asarray(schema.read_column(rows[timeline.time], timeline.columns[timeline.time]))
+    late = times[times > timeline.history.index.get_level_values("time").max()]
+    if len(late):
+        raise InputError(
+            f"The model needs earlier values of {quote(target)} for the row of "
+            f"{timeline.columns[timeline.time].show(late.min())}. "
+            "Add them, or score only earlier rows."
+        )
 
 
 def _apply(step: Derived, values: pd.DataFrame) -> pd.Series:
@@ -206,7 +239,7 @@ def _apply(step: Derived, values: pd.DataFrame) -> pd.Series:
 
 
 def tainted(derive: Derive, target: str, columns: list[str]) -> list[str]:
-    """What the target was made from, and what else is made from that without looking back."""
+    """What the target was made from and what else is made from that, but for earlier rows."""
     spelt = match_columns({source for step in derive.columns for source in step.sources}, columns)
     found = {target}
     for step in reversed(derive.columns):
@@ -215,4 +248,5 @@ def tainted(derive: Derive, target: str, columns: list[str]) -> list[str]:
     for step in derive.columns:
         if (step.change or step.compare) and any(spelt[s] in found for s in step.sources):
             found.add(step.name)
+    found -= {step.name for step in derive.columns if step.lag or step.mean}
     return [name for name in columns if name in found and name != target]

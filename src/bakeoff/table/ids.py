@@ -38,6 +38,9 @@ def is_id(column: pd.Series, places: np.ndarray, cases: int) -> bool:
         return False
     values, order = values[filled], places[some][filled]
     dense = np.ptp(values) < 3 * (places.max() + 1)
-    counts_up = np.ptp(values) > 0 and abs(np.corrcoef(values, order)[0, 1]) > 0.995
-    fixed_width = values.min() >= 1e7 and len(set(np.log10(values).astype(int))) == 1
-    return bool(dense or counts_up or fixed_width or named_like_id(str(column.name)))
+    # A table sorted by an amount rises too, but not in equal steps.
+    steps = np.diff(values[np.argsort(order)]) / np.diff(np.sort(order))
+    counts_up = len(steps) > 0 and np.mean(steps == np.median(steps)) > 0.5
+    fixed_width = values.min() >= 1e8 and len(set(np.log10(values).astype(int))) == 1
+    named = named_like_id(str(column.name)) or str(column.name).lower().endswith("number")
+    return bool(dense or counts_up or fixed_width or named)

@@ -1,5 +1,6 @@
 """Find the table in a sheet or a text file: its header, and the rows that are not data."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +15,8 @@ from bakeoff.table.numbers import read_numbers
 
 FOOTER_ROWS = 12
 _HEADER_WITHIN = 40  # full rows
-_TOTAL = r"(?i)((grand|sub) ?)?(totals?|sum|summe|gesamt|totale|totaal|somme|average|mean)\b.{0,20}"
+_TOTAL = r"(?i)((grand|sub) ?)?(totals?|sum|summe|gesamt|totale|totaal|somme)[:.]?"
+_SUMMARY = rf"{_TOTAL}( .{{0,20}})?|average|mean"
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,8 @@ def data_rows(cells: pd.DataFrame, last: bool, notes: Counter[str]) -> pd.DataFr
         if footer:
             notes["footer row"] += int((cells.tail(footer) != "").any(axis=1).sum())
             cells = cells.iloc[:-footer]
-    empty, repeats = np.arange(len(cells)), np.arange(len(cells))
+    # In a table of one column, an empty line is a row with a gap.
+    empty, repeats = np.arange(len(cells) * (cells.shape[1] > 1)), np.arange(len(cells))
     for name, column in cells.items():
         empty = empty[(column.iloc[empty] == "").to_numpy()] if len(empty) else empty
         if len(repeats) and not str(name).startswith("(column "):
@@ -148,15 +151,19 @@ def _is_total(cells: pd.DataFrame, at: int) -> bool:
     if len(words) > 1 or len(above) < 2:
         return False
     if len(words) == 1:
-        column, gaps = above[words.index[0]], bool((row == "").any())
-        if not words.str.fullmatch(_TOTAL).all() or (column == words.iloc[0]).any():
+        word, column = words.iloc[0], above[words.index[0]].tail(200)
+        if not re.fullmatch(_SUMMARY, word) or (column == word).any():
             return False
-        if gaps or np.isfinite(read_numbers(column.tail(50))).all() or words.iloc[0].isalpha():
+        leads = row[row != ""].index[0] == words.index[0]
+        stands_out = (row == "").any() or (len(column) >= 10 and column.is_unique)
+        if np.isfinite(read_numbers(column)).all() or (
+            leads and stands_out and re.fullmatch(_TOTAL, word)
+        ):
             return True
     summed = [i for i in np.flatnonzero(np.isfinite(numbers)) if numbers[i]]
     return (
         len(above) >= 10
-        and len(summed) >= 2
+        and len(summed) >= 2 - len(words)
         and all(
             np.isclose(np.nansum(read_numbers(above.iloc[:, i])), numbers[i], rtol=1e-4)
             for i in summed

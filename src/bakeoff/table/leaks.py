@@ -104,7 +104,7 @@ def _twins(sample: Sample, suspect: Column, others: list[Column]) -> list[Column
     for other in others:
         if suspect.kind == other.kind == "number":
             pair = sample.frame[[suspect.name, other.name]].head(_FITTED_ROWS)
-            if abs(pair.corr("spearman").iloc[0, 1]) >= 0.95:
+            if abs(pair.corr("spearman").iloc[0, 1]) >= 0.75:
                 found.append(other)
                 continue
         if codes.max() < len(codes) / 20 and _explained_share(_codes(sample, other), codes) >= 0.9:
@@ -141,9 +141,11 @@ def find_leak(sample: Sample, columns: list[Column], alone: dict[str, float]) ->
     if own < 0.7 or not others:
         return None
     others = others[:_FITTED_COLUMNS]
-    twins = _twins(sample, suspect, others)
+    peers = [column for column in others[:2] if alone[column.name] >= max(0.9, own - 0.05)]
+    twins = peers + _twins(sample, suspect, [column for column in others if column not in peers])
     others = [column for column in others if column not in twins]
-    if others and own - alone[others[0].name] < 0.05:
+    rarer = len(sample.labels) - np.bincount(sample.labels).max()
+    if others and own - alone[others[0].name] < max(0.05, 0.02 + 0.8 / np.sqrt(rarer)):
         return None
     without = _joint_auc(sample, others)
     if own < without - 0.03:
@@ -152,7 +154,7 @@ def find_leak(sample: Sample, columns: list[Column], alone: dict[str, float]) ->
     if whole - without < (0.005 if own >= 0.98 else 0.05) or 1 - whole > 0.7 * (1 - without):
         return None
     names = [column.name for column in (suspect, *twins)]
-    also = f" and the columns that restate it ({listing(names[1:])})" if twins else ""
+    also = f" and those like it ({listing(names[1:])})" if twins else ""
     drops = " ".join(f"--drop {shlex.quote(printable(name))}" for name in names)
     return Finding(
         "leak",

@@ -7,7 +7,7 @@ from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.findings import Finding
 from bakeoff.recipe import Amount, Gain, Split
 from bakeoff.table import cells, schema
-from bakeoff.table.derive import Timeline, ordered_column, passes, read_bound
+from bakeoff.table.derive import Timeline, ordered_column, passes, read_bound, time_column
 from bakeoff.table.labels import UNKNOWN, Classes
 from bakeoff.table.names import find_column
 from bakeoff.table.schema import Notation
@@ -47,7 +47,7 @@ def describe_rows(
         alone = len(keys) + np.arange(len(table))  # a row with no group is a group of its own
         outcomes["group"] = pd.factorize(np.where((keys == "")[positions], alone, positions))[0]
     if split.time is not None:
-        column = ordered_column(table, find_column(split.time, table.columns), notation)
+        column = time_column(table, find_column(split.time, table.columns), notation)
         outcomes["time"] = schema.read_column(table[column.name], column)
         if undated := int((usable & outcomes["time"].isna()).sum()):
             message = f"Left out {count(undated, 'row')} with no time in {quote(column.name)}."

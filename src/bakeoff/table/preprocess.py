@@ -14,7 +14,7 @@ from bakeoff.errors import InputError, quote
 from bakeoff.recipe import Preprocess, Step
 from bakeoff.table import cells, signal
 from bakeoff.table.dates import as_moments
-from bakeoff.table.names import find_columns
+from bakeoff.table.names import match_columns
 from bakeoff.table.schema import Column
 from bakeoff.table.words import WordScores
 
@@ -37,7 +37,7 @@ class Feature:
 def check_steps(recipe: Preprocess, columns: list[Column]) -> None:
     by_name = {column.name: column for column in columns}
     for step in recipe.steps:
-        for name in find_columns(step.columns, by_name, "The set of features"):
+        for name in match_columns(step.columns, by_name).values():
             column = by_name[name]
             by_level = step.encode in ("one_hot", "ordinal")
             if column.kind == "text" or (column.kind == "category" and not by_level):
@@ -108,7 +108,7 @@ class Preprocessor:
         self.steps_ = [
             (by_name[name], self._fit_step(step, by_name[name], frame))
             for step in self.recipe.steps
-            for name in find_columns(step.columns, by_name)
+            for name in match_columns(step.columns, by_name).values()
         ]
         stated = {column.name for column, _ in self.steps_}
         self.rest_ = [column for column in self.columns if column.name not in stated]

@@ -22,7 +22,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from bakeoff.errors import InputError, listing, quote, suggest
 from bakeoff.recipe import Source
 from bakeoff.table import layout
-from bakeoff.table.cells import from_frame
+from bakeoff.table.cells import from_frame, with_names
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 10_000
@@ -60,10 +60,13 @@ def _suffix(path: str) -> str:
 def read_chunks(
     origin: Origin, source: Source, known: Sequence[str], seen: Sighting
 ) -> Iterator[pd.DataFrame]:
-    """Yield at least one chunk of raw cells. `known` names columns by which to find the header."""
+    """Yield at least one chunk: raw cells or, from a typed source, its own values.
+
+    `known` names columns by which to find the header.
+    """
     if isinstance(origin, pd.DataFrame):
         seen.typed = True
-        yield from_frame(origin)
+        yield with_names(origin)
         return
     with _explained(origin):
         if _suffix(origin) in _PARQUET:
@@ -84,6 +87,7 @@ def read_table(
         raise InputError(f"{name} is over the limit of {MAX_ROWS:,} rows. Train on a sample of it.")
     table = pd.concat(read_chunks(origin, source, known, seen), ignore_index=True)
     _check_width(table.shape[1], name)
+    table = from_frame(table) if seen.typed else table
     if table.empty:
         raise InputError(f"{name} has a header but no rows.")
     unnamed = [c for c in table if c.startswith("(column ") and (table[c] == "").all()]
@@ -152,7 +156,7 @@ def _parquet_chunks(path: str) -> Iterator[pd.DataFrame]:
         # Nullable integers, so that a gap in one chunk does not turn its ids into floats.
         whole = {kind: pd.ArrowDtype(kind) for kind in schema.types if pa.types.is_integer(kind)}
         for batch in batches if parquet.metadata.num_rows else [schema.empty_table()]:
-            yield from_frame(batch.to_pandas(ignore_metadata=True, types_mapper=whole.get))
+            yield with_names(batch.to_pandas(ignore_metadata=True, types_mapper=whole.get))
 
 
 def _sheet(path: str, source: Source, known: Sequence[str], seen: Sighting) -> pd.DataFrame:

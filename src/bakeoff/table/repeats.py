@@ -7,14 +7,12 @@ import pandas as pd
 
 from bakeoff.table import cells
 from bakeoff.table.numbers import read_numbers
-from bakeoff.table.schema import guess_kind
 
 
-def _is_counter(column: pd.Series, different: int) -> bool:
-    """A code or whole number that differs in every row cannot tell a copy from a case."""
-    if different < len(column) or guess_kind(column.head(200)) in ("date", "text"):
-        return False
-    return not np.any(read_numbers(column.head(200)) % 1 > 0)
+def _is_tag(column: pd.Series, codes: np.ndarray, keys: pd.Index) -> bool:
+    """An id, name or timestamp that differs in nearly every row, as it would between copies."""
+    filled = int(np.sum((keys != "")[codes]))
+    return len(keys) >= 0.9 * filled > 0 and not np.any(read_numbers(column.head(200)) % 1 > 0)
 
 
 def _first_alike(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
@@ -37,19 +35,30 @@ def find_repeats(table: pd.DataFrame) -> tuple[np.ndarray, bool]:
     A table with few possible rows repeats by chance, and so will the rows to come. Repeats count
     as copies when they are over twice as many as shuffling each column leaves.
     """
-    rows, used = len(table), []
+    numbers, flatters, tags = _repeats(table, skip_tags=True)
+    # Without a whole-number amount that passed for a tag, copies can drown among coincidences.
+    if tags and not flatters and numbers.max() + 1 < len(table):
+        numbers, flatters, _ = _repeats(table, skip_tags=False)
+    return numbers, flatters
+
+
+def _repeats(table: pd.DataFrame, *, skip_tags: bool) -> tuple[np.ndarray, bool, int]:
+    rows, used, tags = len(table), [], []
 
     def coded() -> Iterable[np.ndarray]:
-        for _, column in table.items():
+        for name, column in table.items():
             codes, keys = cells.keyed(column)
-            if not _is_counter(column, len(keys)):
+            skipped = _is_tag(column, codes, keys) and (skip_tags or len(keys) == rows)
+            if skipped:
+                tags.append(name)
+            else:
                 used.append(codes)
                 yield codes
 
     numbers = pd.factorize(_first_alike(coded(), rows))[0]
     repeats = rows - (numbers.max() + 1)
-    if not repeats or not used:
-        return np.arange(rows), False
+    if not repeats:
+        return numbers, False, len(tags)
     random = np.random.default_rng(0)
     by_chance = rows - len(np.unique(_first_alike(map(random.permutation, used), rows)))
-    return numbers, bool(repeats > 2 * by_chance and rows - repeats >= 30)
+    return numbers, bool(repeats > 2 * by_chance and rows - repeats >= 30), len(tags)

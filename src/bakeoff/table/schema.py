@@ -169,6 +169,11 @@ def read_column(raw: pd.Series, column: Column) -> np.ndarray | pd.Series:
         codes = np.select([keys.isin(cells.TRUE_WORDS), keys.isin(cells.FALSE_WORDS)], [1, 0], -1)
     else:
         codes = pd.Index(column.levels, dtype="str").get_indexer(keys)
+        if not cells.is_text(raw):  # pandas reads the code 007 as 7
+            bare = pd.Series(column.levels, dtype="str").str.replace(r"^0+(\d)", r"\1", regex=True)
+            alone = bare.drop_duplicates(keep=False)
+            found = np.append(alone.index, -1)[pd.Index(alone).get_indexer(keys)]
+            codes = np.where(codes < 0, found, codes)
     gap = (codes < 0) & keys.isin(cells.GAP_WORDS)
     return np.where(gap, np.nan, codes)[positions]
 
@@ -176,7 +181,10 @@ def read_column(raw: pd.Series, column: Column) -> np.ndarray | pd.Series:
 def read_amounts(raw: pd.Series, column: Column) -> np.ndarray:
     if types.is_datetime64_any_dtype(raw):
         return np.full(len(raw), np.nan)
-    return numbers.read_numbers(_without_unit(raw, column.unit), column.decimal)
+    values = numbers.read_numbers(_without_unit(raw, column.unit), column.decimal)
+    if cells.is_text(raw) and np.isnan(values).all():  # a column of 0 and 1 may come as booleans
+        return raw.str.lower().map({"true": 1.0, "false": 0.0}).to_numpy(dtype=float)
+    return values
 
 
 def in_notation_of(frame: pd.DataFrame, columns: list[Column], stated: Notation) -> list[Column]:

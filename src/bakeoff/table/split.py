@@ -114,7 +114,7 @@ def split_rows(
     findings = []
     if flatters:
         repeats = count(len(own) - (alike.max() + 1), "repeat")
-        message = f"The table has {repeats} of earlier rows, ids aside. "
+        message = f"The table has {repeats} of earlier rows, ids and timestamps aside. "
         if both := int(np.isin(alike[test], alike[train]).sum()):
             message += (
                 "The split was taken as stated, so the training rows hold copies of "

@@ -8,7 +8,7 @@ import pandas as pd
 from bakeoff import recipe
 from bakeoff.batch.profile import Profile, make_profile
 from bakeoff.decision.choice import Choice
-from bakeoff.decision.classifier import Classifier
+from bakeoff.decision.classifier import Classifier, Intake
 from bakeoff.decision.drivers import Drivers, find_drivers
 from bakeoff.decision.evaluation import Evaluation, evaluate
 from bakeoff.decision.intervals import Forecast
@@ -49,7 +49,7 @@ def evaluate_on_test_rows(
     """The second output is the report's evidence: held-out rows, or out-of-fold ones if none."""
     if test_outcomes.empty:
         judged = train_outcomes.iloc[chosen_predictions["row"]].drop(columns="row")
-        return Evaluation({}, {}, {}, {}, {}), chosen_predictions.join(
+        return Evaluation({}, {}, {}, {}, {}, []), chosen_predictions.join(
             judged.reset_index(drop=True)
         )
     truth = truth_of(test_outcomes, trained_models[0].intake.classes, goal)
@@ -109,7 +109,7 @@ def explain_model(
             evidence.probabilities,
             alone=audit.alone,
             ids=audit.ids,
-            metric=goal.metric,
+            goal=goal,
             promised=evaluation.tests.get(choice.winner),
         )
     return drivers, profile
@@ -136,6 +136,8 @@ def ship_model(
 def decide_promotion(
     past: Past,
     facts: RunFacts,
+    intake: Intake,
+    timeline: Timeline,
     test_rows: pd.DataFrame,
     test_predictions: pd.DataFrame,
     labels: Labelling,
@@ -151,7 +153,7 @@ def decide_promotion(
     evidence = _evidence(test_predictions, labels, choice, goal)
     promoted, reason = judge_promotion(
         past.live,
-        labels.classes,
+        replace(intake, timeline=timeline),
         Forecast(evidence.probabilities, evidence.threshold),
         rows=test_rows,
         outcomes=test_predictions,
@@ -181,7 +183,7 @@ def summarise_run(
     report: recipe.Report,
     ship: recipe.Ship,
 ) -> tuple[Summary, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    stages = (reading, labels, audit, compared, tuned, choice)
+    stages = (reading, labels, audit, compared, tuned, choice, evaluation)
     summary = summaries.summarise(
         facts,
         model,
