@@ -10,7 +10,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         cases = [(100_000, 20, None), (1_000_000, 20, None), (2_000, 2_000, None)]
-        cases += [(100_000, 20, 10), (1_000_000, 20, 30), (2_000, 2_000, 15)]
+        cases += [(100_000, 20, 6), (1_000_000, 20, 25), (2_000, 2_000, 20)]
         for rows, columns, budget in cases:
             path = folder / f"{rows}-{columns}.csv"
             if not path.exists():

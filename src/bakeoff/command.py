@@ -200,8 +200,6 @@ def main() -> None:
     except click.Abort:
         click.echo("Stopped. Earlier runs are unchanged.", err=True)
         code = 130
-    except SystemExit as stop:
-        code = stop.code if isinstance(stop.code, int) else 1
     except OSError as error:
         click.echo(
             f"Error: {error.filename or 'A file'} cannot be used: {error.strerror}.", err=True

@@ -10,7 +10,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
 from bakeoff import InputError
-from bakeoff.search import models
+from bakeoff.search import models, race
 from bakeoff.search.pool import open_pool
 from bakeoff.search.stopping import Stopper
 from bakeoff.search.trials import p_value
@@ -229,3 +229,15 @@ def test_a_spent_budget_still_gives_a_tested_model(train):
     assert summary["beats_baseline"]
     assert "budget" in [finding["check"] for finding in summary["findings"]]
     assert max(row["folds"] for row in summary["leaderboard"]) == 1
+
+
+def test_a_model_too_slow_for_the_budget_is_fitted_on_a_sample(train, monkeypatch):
+    monkeypatch.setattr(race, "affordable_rows", lambda arena, task: 100)
+    result = train(customers(), models="lda", budget=1_000)
+    assert dataset(result, "compared")["trials"][0]["fit_rows"] == 100
+    assert "budget" in [finding["check"] for finding in result.summary["findings"]]
+
+
+def test_a_generous_budget_changes_nothing(train):
+    free, bounded = (train(customers(2_000), models="lda,knn", budget=b) for b in (None, 10_000))
+    assert numbers_of(free.summary) == numbers_of(bounded.summary)

@@ -22,7 +22,7 @@ class Choice:
     standings: list[Standing]
     designs: list[Design]  # the winner first, then any others to be tested
     baselines: dict[str, Rule]
-    fit_seconds: dict[str, float]  # per member, foreseen for all training rows
+    fit_costs: dict[str, tuple[float, int]]  # per candidate, the seconds and rows of one fit
     metrics: dict[str, dict[str, float | None]]  # per model, on the folds that all ran
     findings: list[Finding]
 
@@ -81,7 +81,7 @@ def choose(
         [design(name) for name in (winner, *others)],
         {name: rule for name, rule in rules.items() if by_name[name].candidate.is_baseline},
         {
-            t.name: t.seconds / len(t.scores) * rows / t.fit_rows
+            t.name: (t.seconds / len(t.scores), t.fit_rows)
             for t in trials
             if t.fit_rows and t.scores
         },

@@ -122,10 +122,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.members_ = [self.fit_one(member, matrix, labels) for member in self.design.members]
         return self
 
-    def fit_one(self, candidate: Candidate, matrix: np.ndarray, labels: np.ndarray) -> Member:
+    def fit_one(
+        self, candidate: Candidate, matrix: np.ndarray, labels: np.ndarray, deadline: float = np.inf
+    ) -> Member:
         view, classes = View(candidate.encoding, self.preprocessor_.features_), len(self.classes_)
         viewed = view.fit_transform(matrix)
-        return fit_member(candidate, view, viewed, labels, classes=classes, seed=self.design.seed)
+        return fit_member(
+            candidate,
+            view,
+            viewed,
+            labels,
+            classes=classes,
+            seed=self.design.seed,
+            deadline=deadline,
+        )
 
     def _typed(self, X: pd.DataFrame) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):

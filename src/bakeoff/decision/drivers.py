@@ -1,5 +1,7 @@
 """What drives the model and where it does worst, by the user's own columns."""
 
+import math
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -199,12 +201,17 @@ def find_drivers(
     truth: Truth,
     scores: np.ndarray,
     alone: dict[str, float],
-    effort: float,
+    seconds_left: float,
 ) -> Drivers:
-    """`effort` below 1 takes fewer rows, for a run that is short of time."""
     model: Classifier = pool.shared
     names = main_columns(model, alone)
-    most = max(int(effort * min(_SHUFFLED_ROWS / len(names), 3_000, 500_000 / frame.shape[1])), 100)
+    most = int(min(_SHUFFLED_ROWS / len(names), 3_000, 500_000 / frame.shape[1]))
+    if seconds_left < math.inf:
+        started = time.time()
+        tried = len(model.probabilities(frame.head(500)))
+        per_row = (time.time() - started + 1e-6) / tried
+        most = int(min(most, (seconds_left - 1) / per_row / len(names) / 2))
+    most = max(most, 100)
     # Up to half of the sample goes to the rarer classes; ROC AUC does not depend on their shares.
     common = truth.labels == np.bincount(truth.labels).argmax()
     rows = sample_rows(

@@ -9,7 +9,7 @@ import pandas as pd
 from bakeoff.decision.intervals import Bootstrap, Forecast, clusters_of
 from bakeoff.decision.rule import Rule
 from bakeoff.findings import Finding
-from bakeoff.measure.metrics import METRICS, Scored, Truth, predict, score
+from bakeoff.measure.metrics import METRICS, Scored, Truth, label_metric, predict, score
 from bakeoff.recipe import Goal
 from bakeoff.search.models import BASELINE
 
@@ -86,7 +86,11 @@ def evaluate(
     for name in baselines:
         beats[name] = ranks
         if ranks and (name != BASELINE or goal.metric != "roc_auc"):
-            low, _ = bootstrap.lead([forecasts[winner], forecasts[name]], metric, metric.sign)
+            # Repeating a label gives no scores to rank by, so it is met on its predictions.
+            fair = (
+                metric if name == BASELINE else METRICS[label_metric(goal.metric, truth.positive)]
+            )
+            low, _ = bootstrap.lead([forecasts[winner], forecasts[name]], fair, fair.sign)
             beats[name] = bool(low > 0)
     scored, gains = score(truth, forecasts[winner].scores, forecasts[winner].threshold), {}
     if truth.positive is None:

@@ -1,6 +1,7 @@
 """The final fit, on all training rows."""
 
 import copy
+import math
 import time
 
 import joblib
@@ -25,15 +26,17 @@ def fit_models(
     labels: np.ndarray,
     *,
     jobs: int | None,
-    foreseen: dict[str, float],
+    costs: dict[str, tuple[float, int]],
     deadline: float,
 ) -> list[Finding]:
     """Fit the models in place. If the budget cannot pay for all rows, take a sample of them."""
     members = {member.name: member for model in models for member in model.design.members}
-    seconds = [foreseen[name] for name in members]
-    needed = max(*seconds, sum(seconds) / joblib.effective_n_jobs(jobs or -1), 1e-3)
-    affordable = max(len(labels) * min((deadline - time.time()) / needed, 1), 5_000)
-    rows, findings = sample_rows(np.arange(len(labels)), labels, int(affordable)), []
+    rows, findings = np.arange(len(labels)), []
+    if deadline < math.inf:
+        seconds, fitted_rows = zip(*(costs[name] for name in members), strict=True)
+        needed = max(*seconds, sum(seconds) / joblib.effective_n_jobs(jobs or -1), 1e-3)
+        growth = max((deadline - time.time()) / needed, 1) ** 0.85
+        rows = sample_rows(rows, labels, int(min(fitted_rows) * growth))
     if len(rows) < len(labels):
         message = f"To keep within the budget, the final fit used {len(rows):,} training rows."
         findings.append(Finding("budget", [], message))
@@ -43,7 +46,7 @@ def fit_models(
 
     def fit(model: Classifier, candidate: Candidate) -> Member:
         try:
-            return model.fit_one(candidate, matrix, labels)
+            return model.fit_one(candidate, matrix, labels, deadline)
         except Exception as error:
             raise InputError(f"{candidate.name} failed on all training rows: {error}") from error
 
@@ -62,6 +65,5 @@ def refitted(
     model, preprocessor = copy.copy(model), Preprocessor(model.intake.columns, model.preprocess)
     labels, units = outcomes[["label", "unit"]].to_numpy().T
     matrix = preprocessor.fit_transform(features, labels, units)
-    free = {member.name: 0.0 for member in model.design.members}
-    fit_models([model], preprocessor, matrix, labels, jobs=jobs, foreseen=free, deadline=np.inf)
+    fit_models([model], preprocessor, matrix, labels, jobs=jobs, costs={}, deadline=math.inf)
     return model

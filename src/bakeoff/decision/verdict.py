@@ -4,7 +4,7 @@ from typing import Any
 
 from bakeoff.errors import quote
 from bakeoff.findings import BLOCKING
-from bakeoff.measure.metrics import METRICS
+from bakeoff.measure.metrics import METRICS, label_metric
 from bakeoff.search.models import BASELINE, PERSISTENCE
 
 Summary = dict[str, Any]
@@ -68,15 +68,12 @@ def _gain(summary: Summary) -> str:
 
 
 def _persistence(summary: Summary) -> str:
-    repeat, name = (
-        summary["baselines"][PERSISTENCE],
-        "accuracy" if summary["positive"] is None else "f1",
-    )
+    repeat = summary["baselines"][PERSISTENCE]
+    name = label_metric(summary["metric"], summary["positive"])
     theirs, ours = (test[name]["value"] or 0 for test in (repeat["test"], summary["test"]))
     return (
-        f"Repeating the last period's label scores {METRICS[name].label} {theirs:.3f}, against the "
-        f"model's {ours:.3f}; on {METRICS[summary['metric']].label} the model is "
-        f"{'' if repeat['beaten'] else 'not '}clearly ahead of it."
+        f"Repeating the last period's label scores {METRICS[name].label} {theirs:.3f}. The model's "
+        f"{ours:.3f} is {'' if repeat['beaten'] else 'not '}clearly better."
     )
 
 

@@ -210,6 +210,11 @@ def find_metric(name: str) -> Metric:
     return METRICS[name]
 
 
+def label_metric(name: str, positive: object) -> str:
+    """The metric itself if it judges predicted labels, else one that does."""
+    return name if METRICS[name].of_counts else "accuracy" if positive is None else "f1"
+
+
 def predict(scores: np.ndarray, positive: int | None, threshold: float | None) -> np.ndarray:
     """The positive class where its score is above the threshold; else the likeliest class."""
     if positive is None or threshold is None:

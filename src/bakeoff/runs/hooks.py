@@ -69,7 +69,7 @@ class RunHooks:
                 "--load-versions and --only-missing-outputs would mix runs. Use --pipelines to "
                 "build on the last finished run, or scoring.run to score with an earlier one."
             )
-        if "ParallelRunner" in run_params["runner"] or "ThreadRunner" in run_params["runner"]:
+        if "ParallelRunner" in run_params["runner"]:
             raise InputError("The fits already use every core, so use Kedro's default runner.")
         self.run = run_params["run_id"]
         _give(catalog, **self.request.frames)

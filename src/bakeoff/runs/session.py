@@ -1,7 +1,9 @@
 """One Kedro session for every door: progress on standard error, and errors that name the cause."""
 
 import errno
+import os
 import signal
+import sys
 import threading
 import uuid
 import warnings
@@ -16,8 +18,13 @@ from bakeoff import terminal
 from bakeoff.errors import InputError
 from bakeoff.runs import stored
 from bakeoff.runs.hooks import RunHooks
+from bakeoff.search.pool import one_thread
 
 _SOURCES = ("source:", "batch:", "test_source:", "'source'", "'batch'")
+
+
+class _Terminated(BaseException):
+    """SIGTERM has come."""
 
 
 @contextmanager
@@ -25,7 +32,7 @@ def _stopped_by_sigterm() -> Iterator[None]:
     """A scheduler's SIGTERM unwinds the run as Ctrl-C does, unless the host program handles it."""
 
     def stop(number: int, frame: object) -> None:
-        raise SystemExit(128 + number)
+        raise _Terminated
 
     ours = threading.current_thread() is threading.main_thread()
     ours = ours and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
@@ -66,8 +73,14 @@ class StudySession(KedroSession):
         super().__init__(f"{session_id}-{uuid.uuid4().hex[:4]}", **arguments)
 
     def run(self, *arguments: Any, **options: Any) -> dict[str, Any]:
+        from_kedro, stopped = "request" not in self.store.get("runtime_params", {}), 0
         try:
-            with _stopped_by_sigterm(), terminal.progress(), warnings.catch_warnings():
+            with (
+                _stopped_by_sigterm(),
+                terminal.progress(),
+                one_thread(),
+                warnings.catch_warnings(),
+            ):
                 # Kedro reads the recipe's fields in a way that pydantic has deprecated.
                 warnings.filterwarnings("ignore", message=".*'model_fields' attribute")
                 outputs = super().run(*arguments, **options)
@@ -75,11 +88,20 @@ class StudySession(KedroSession):
             if explained := _explained(error):
                 raise explained from None
             raise
+        except _Terminated:
+            stopped = signal.SIGTERM
+        except KeyboardInterrupt:
+            if not from_kedro:
+                raise
+            stopped = signal.SIGINT
         finally:
             hooks: RunHooks | None = self._hook_manager.get_plugin("bakeoff-run")
             if hooks:
                 hooks.close()
-        if hooks and "request" not in self.store.get("runtime_params", {}):
+        if stopped:
+            print("Stopped. Earlier runs are unchanged.", file=sys.stderr, flush=True)
+            os._exit(128 + stopped)  # without waiting for the fits that are under way
+        if hooks and from_kedro:
             self._show(hooks, outputs)
         return outputs
 

@@ -22,6 +22,7 @@ from bakeoff.table.schema import Column
 from bakeoff.table.signal import parts_of
 
 _CACHE_BYTES = 700_000_000
+_FIRST_TRIAL_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,20 @@ class Cut:
     fit_rows: int | None = None
     check_rows: int | None = None
 
+    def at_most(self, rows: int | None) -> "Cut":
+        return replace(self, fit_rows=min(rows, self.fit_rows or rows)) if rows else self
+
 
 @dataclass(frozen=True)
 class Task:
     candidates: tuple[Candidate, ...]  # several, if they differ only in boosting rounds
     cut: Cut
     deadline: float
+
+    @property
+    def allowed(self) -> float:
+        """The seconds that one fit may take: a third of the time left."""
+        return (self.deadline - time.time()) / 3
 
 
 @dataclass(frozen=True)
@@ -136,6 +145,22 @@ def evaluate(arena: Arena, task: Task) -> Outcome:
     return replace(outcome, seconds=time.thread_time() - started)
 
 
+def affordable_rows(arena: Arena, task: Task) -> int | None:
+    """How many rows one fit has time for, going by fits on growing samples."""
+    allowed, size = task.allowed, _FIRST_TRIAL_ROWS
+    rows = len(arena.folds[task.cut.fold].fit)
+    while size < rows and task.candidates[0].model != "catboost":  # a Timer bounds that
+        outcome = evaluate(arena, replace(task, cut=Cut(task.cut.fold, size, size // 4)))
+        # Most learners' time grows a little faster than their rows.
+        reach = size * (allowed / max(outcome.seconds, 1e-3)) ** 0.7
+        if outcome.error or reach >= rows:
+            break
+        if reach < 16 * size:
+            return int(max(reach, size))
+        size *= 4
+    return None
+
+
 def _fit_and_predict(
     arena: Arena, task: Task, view: View, fit: np.ndarray, check: np.ndarray
 ) -> Outcome:
@@ -143,7 +168,9 @@ def _fit_and_predict(
     candidate, labels = task.candidates[-1], arena.labels[fit_rows]
     shared: dict[str, Any] = {"classes": arena.classes, "seed": arena.seed}
     if not candidate.stops_early:
-        member = fit_member(candidate, view, fit, labels, **shared)
+        member = fit_member(
+            candidate, view, fit, labels, deadline=time.time() + task.allowed, **shared
+        )
         if len(task.candidates) == 1:
             return Outcome([member.scores(check)])
         name = str(find_model(candidate.model).rounds)

@@ -4,8 +4,10 @@ import math
 import time
 from dataclasses import dataclass
 
-_REPORT_SECONDS = 1.8
-_REPORT_SECONDS_PER_ROW = 6e-6
+# What follows the search takes about this long: once, per training row, and per column.
+_SECONDS = 1.8
+_SECONDS_PER_ROW = 6e-6
+_SECONDS_PER_COLUMN = 2e-3
 
 
 @dataclass(frozen=True)
@@ -15,12 +17,16 @@ class Clock:
     started: float
     budget: float | None = None
 
-    def fit_ends(self, rows: int) -> float:
+    def seconds_left(self) -> float:
+        return math.inf if self.budget is None else self.started + self.budget - time.time()
+
+    def fit_ends(self, rows: int, columns: int) -> float:
         if self.budget is None:
             return math.inf
-        return self.started + 0.97 * self.budget - _REPORT_SECONDS - rows * _REPORT_SECONDS_PER_ROW
+        report = _SECONDS + rows * _SECONDS_PER_ROW + columns * _SECONDS_PER_COLUMN
+        return self.started + self.budget - report
 
-    def search_ends(self, rows: int) -> float:
+    def search_ends(self, rows: int, columns: int) -> float:
         """Leave the final fit a part of the time that remains."""
-        ends = self.fit_ends(rows)
+        ends = self.fit_ends(rows, columns)
         return ends if self.budget is None else ends - 0.25 * max(ends - time.time(), 0)

@@ -54,7 +54,7 @@ def race_findings(trials: list[Trial], race: Race) -> list[Finding]:
         for t in trials
         if t.status in ("failed", "left_out") and "budget" not in t.note
     ]
-    if race.out_of_time:
+    if race.out_of_time or race.affordable:
         message = "The time budget cut the search short, so another run may choose differently."
         findings.append(Finding("budget", [], message))
     return findings

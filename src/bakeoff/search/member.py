@@ -1,5 +1,6 @@
 """One fitted estimator, and its scores for every class."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from bakeoff.search.candidates import Candidate
 from bakeoff.search.models import find_model, make_estimator, parameter_names
-from bakeoff.search.stopping import Stopper
+from bakeoff.search.stopping import Stopper, Timer
 from bakeoff.search.views import View
 
 
@@ -25,6 +26,7 @@ class Member:
     def scores(self, viewed: np.ndarray, rounds: int | None = None) -> np.ndarray:
         """Probabilities, or margins squeezed into 0 to 1 with 0.5 at the boundary."""
         model, estimator = find_model(self.candidate.model), self.estimator
+        rounds = rounds and min(rounds, getattr(estimator, "tree_count_", rounds))
         options = model.at_round(rounds) if rounds and model.at_round else {}
         options |= {"thread_count": 1} if "thread_count" in model.defaults else {}
         if hasattr(estimator, "predict_proba"):
@@ -66,6 +68,7 @@ def fit_member(
     classes: int,
     seed: int,
     stop: tuple[Stopper, list[tuple[np.ndarray, np.ndarray]]] | None = None,
+    deadline: float = math.inf,
 ) -> Member:
     present, numbered = np.unique(labels, return_inverse=True)
     params, options = dict(candidate.params), dict[str, Any]()
@@ -83,5 +86,7 @@ def fit_member(
         known = [(x[np.isin(y, present)], y[np.isin(y, present)]) for x, y in stop[1]]
         halves = [(x, np.searchsorted(present, y)) for x, y in known]
         options |= stop[0].fit_arguments(candidate.model, halves)
+    elif deadline < math.inf and candidate.model == "catboost":
+        options["callbacks"] = [Timer(deadline)]
     estimator.fit(viewed, numbered, **options)
     return Member(candidate, view, estimator, present, classes)

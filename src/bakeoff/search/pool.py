@@ -29,13 +29,15 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def one_thread() -> Any:
+    """Limit BLAS and OpenMP, so that sums have one order on any machine and at any --jobs."""
+    return _libraries().limit(limits=1)
+
+
 @contextmanager
 def one_quiet_thread() -> Iterator[None]:
-    """Sums in one order at any --jobs, and no learner's warnings on the user's screen.
-
-    Recording the warnings holds even when threads race over the warning filters.
-    """
-    with _libraries().limit(limits=1), warnings.catch_warnings(record=True):
+    """Recording the learners' warnings keeps them off the screen, even when threads race."""
+    with one_thread(), warnings.catch_warnings(record=True):
         warnings.resetwarnings()
         warnings.simplefilter("ignore")
         yield
@@ -44,7 +46,7 @@ def one_quiet_thread() -> Iterator[None]:
 def _call(
     work: Callable[[Any, Task], Result], shared: Any, task: Task, at: int
 ) -> tuple[int, Result]:
-    _libraries().limit(limits=1)  # OpenMP's limit is per thread
+    one_thread()  # OpenMP's limit is per thread
     return at, work(shared, task)
 
 
@@ -80,7 +82,8 @@ class Pool:
                 results.put(error)
             results.put(None)
 
-        threading.Thread(target=feed, daemon=True).start()
+        # No daemon: an interpreter that shuts down under a running fit can crash.
+        threading.Thread(target=feed).start()
         try:
             while (wait := deadline - time.time()) > 0:
                 try:

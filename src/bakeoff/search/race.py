@@ -13,7 +13,7 @@ import numpy as np
 
 from bakeoff.errors import count
 from bakeoff.measure.metrics import Truth
-from bakeoff.search.arena import Arena, Cut, Outcome, Task, evaluate
+from bakeoff.search.arena import Arena, Cut, Outcome, Task, affordable_rows, evaluate
 from bakeoff.search.blend import blend_shares
 from bakeoff.search.models import find_model
 from bakeoff.search.pool import Pool
@@ -27,6 +27,7 @@ _SAMPLE_CHECK_ROWS = 20_000
 _FIRST_CUT = 3  # folds
 _LARGE_FOLD = 1_500  # check rows
 _BLOCKS = 8
+_LAST_RESORT_ROWS = 2_000  # for the one fit that a spent budget still needs
 _USEFUL_SHARE = 0.15  # of the blend
 _CELLS_AT_ONCE = 4_000_000  # of folds whose encodings are held together
 
@@ -40,6 +41,7 @@ class Race:
     deadline: float = math.inf
     predictions: dict[str, Predictions] = field(default_factory=dict)
     out_of_time: bool = False
+    affordable: dict[str, int] = field(default_factory=dict)  # rows per fit, for slow models
 
     @property
     def arena(self) -> Arena:
@@ -53,6 +55,8 @@ class Race:
             most = find_model(trial.candidate.model).most_rows
             if most and rows > most:
                 trial.status, trial.note = "left_out", f"it cannot scale past {most:,} rows"
+        if self.deadline < math.inf and not self.portfolio:
+            self._size_to_budget(_running(trials))
         if not self.exhaustive and rival is None:
             self._race_on_samples(trials, rows)
         folds = sorted(rival.scores) if rival else list(range(len(self.judge.folds)))
@@ -68,6 +72,13 @@ class Race:
             if not self.exhaustive and done < len(folds):
                 self._drop_the_behind(_running(trials), rival, done)
         self._settle_unfinished(_running(trials), rival)
+
+    def _size_to_budget(self, trials: list[Trial]) -> None:
+        """A fit cannot be interrupted, so none is started that would outlast the budget."""
+        last = Cut(len(self.judge.folds) - 1)
+        tasks = [Task(family, last, self.deadline) for family in _families(trials)]
+        found = self.pool.run(affordable_rows, tasks, self.deadline)
+        self.affordable |= {c.name: rows for task, rows in found if rows for c in task.candidates}
 
     def _step_size(self, done: int) -> int:
         if self.exhaustive:
@@ -86,8 +97,12 @@ class Race:
         families = sorted(_families(trials), key=lambda family: find_model(family[0].model).cost)
         if self.deadline == math.inf:
             families.reverse()
-        tasks = [Task(family, cut, self.deadline) for family in families for cut in cuts]
-        patient = 1 if needs_one and self.deadline < math.inf else 0
+        tasks = [
+            Task(family, cut.at_most(self.affordable.get(family[0].name)), self.deadline)
+            for family in families
+            for cut in cuts
+        ]
+        patient = needs_one and self.deadline < math.inf
         finished = 0
         while tasks:
             batch, tasks = (tasks[:1], tasks[1:]) if patient else (tasks, [])
@@ -111,15 +126,14 @@ class Race:
             f"Fold {folds[-1] + 1} of {len(self.judge.folds)}, {count(len(trials), 'candidate')}"
         )
         most = MOST_FIT_ROWS if self.portfolio and not self.exhaustive else None
-        if self.out_of_time:
-            most = FIRST_SAMPLE
+        if time.time() >= self.deadline:
+            most = _LAST_RESORT_ROWS
         for trial, cut, outcome, scores in self._results(
             trials, [Cut(f, most) for f in folds], needs_one
         ):
             self.predictions.setdefault(trial.name, {})[cut.fold] = scores
-            trial.fit_rows = max(
-                trial.fit_rows, min(len(self.judge.folds[cut.fold].fit), most or 2**62)
-            )
+            rows = len(self.judge.folds[cut.fold].fit)
+            trial.fit_rows = max(trial.fit_rows, min(rows, cut.fit_rows or rows))
             if outcome.rounds:
                 trial.rounds[cut.fold] = outcome.rounds
         repeats = {self.judge.folds[fold].repeat for fold in folds}

@@ -40,5 +40,9 @@ def open_race(
     )
     with open_pool(arena, run.jobs, run.scheduler) as pool:
         yield Race(
-            pool, judge, search.exhaustive, search.models is None, clock.search_ends(len(features))
+            pool,
+            judge,
+            search.exhaustive,
+            search.models is None,
+            clock.search_ends(*features.shape),
         )

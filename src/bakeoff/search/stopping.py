@@ -9,6 +9,18 @@ from typing import Any
 
 import numpy as np
 
+_LEAST_GAIN = 1e-4  # in log loss; on a separable table the loss never quite stops falling
+
+
+class Timer:
+    """Ends a CatBoost fit at a deadline. A sample of the rows would hardly shorten it."""
+
+    def __init__(self, deadline: float) -> None:
+        self.deadline = max(deadline, time.time() + 0.3)
+
+    def after_iteration(self, info: Any) -> bool:
+        return time.time() < self.deadline
+
 
 class Stopper:
     def __init__(self, learning_rate: float, deadline: float) -> None:
@@ -20,7 +32,7 @@ class Stopper:
     def goes_on(self, rounds: int, losses: list[float]) -> bool:
         """A half whose patience has run out is settled, however long the other goes on."""
         for half, loss in enumerate(losses):
-            if rounds - self.best[half] <= self.patience and loss < self.lowest[half] * (1 - 2e-4):
+            if rounds - self.best[half] <= self.patience and loss < self.lowest[half] - _LEAST_GAIN:
                 self.best[half], self.lowest[half] = rounds, loss
         return rounds - max(self.best) < self.patience and time.time() < self.deadline
 

@@ -104,7 +104,7 @@ def _twins(sample: Sample, suspect: Column, others: list[Column]) -> list[Column
     for other in others:
         if suspect.kind == other.kind == "number":
             pair = sample.frame[[suspect.name, other.name]].head(_FITTED_ROWS)
-            if abs(pair.corr("spearman").iloc[0, 1]) >= 0.75:
+            if abs(pair.corr("spearman").iloc[0, 1]) >= 0.85:
                 found.append(other)
                 continue
         if codes.max() < len(codes) / 20 and _explained_share(_codes(sample, other), codes) >= 0.9:
@@ -155,13 +155,15 @@ def find_leak(sample: Sample, columns: list[Column], alone: dict[str, float]) ->
         return None
     names = [column.name for column in (suspect, *twins)]
     also = f" and those like it ({listing(names[1:])})" if twins else ""
+    digits = 3 if without > 0.95 else 2
     drops = " ".join(f"--drop {shlex.quote(printable(name))}" for name in names)
     return Finding(
         "leak",
         names,
         f"Is {quote(suspect.name)} known at the moment of prediction? It carries the model: a "
-        f"quick check scores ROC AUC {whole:.2f} with it, {without:.2f} without it{also}, and "
-        f"{own:.2f} on it alone. If it is known only afterwards, run again with {drops}",
+        f"quick check scores ROC AUC {whole:.{digits}f} with it, {without:.{digits}f} without "
+        f"it{also}, and {own:.{digits}f} on it alone. If it is known only afterwards, run again "
+        f"with {drops}",
     )
 
 

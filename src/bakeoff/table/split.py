@@ -112,7 +112,7 @@ def split_rows(
         labels = outcomes["label"].to_numpy()
         train, test = _at_random(own if literal else units, labels, split, share, seed)
     findings = []
-    if flatters:
+    if flatters and "time" not in outcomes:
         repeats = count(len(own) - (alike.max() + 1), "repeat")
         message = f"The table has {repeats} of earlier rows, ids and timestamps aside. "
         if both := int(np.isin(alike[test], alike[train]).sum()):

@@ -1,5 +1,4 @@
 import copy
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -98,10 +97,9 @@ def explain_model(
 ) -> tuple[Drivers, Profile]:
     evidence = _evidence(test_predictions, labels, choice, goal)
     rows = (train_features if test_features.empty else test_features).iloc[test_predictions["row"]]
-    effort = 0.2 if time.time() > clock.fit_ends(len(train_features)) - 1 else 1
     with open_pool(trained_models[0], run.jobs) as pool:
         drivers = find_drivers(
-            pool, rows, evidence.truth, evidence.probabilities, audit.alone, effort
+            pool, rows, evidence.truth, evidence.probabilities, audit.alone, clock.seconds_left()
         )
         profile = make_profile(
             pool,

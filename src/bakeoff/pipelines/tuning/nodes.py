@@ -96,7 +96,7 @@ def fit_chosen_model(
         train_matrix.to_numpy(),
         train_outcomes["label"].to_numpy(),
         jobs=run.jobs,
-        foreseen=choice.fit_seconds,
-        deadline=clock.fit_ends(len(train_matrix)),
+        costs=choice.fit_costs,
+        deadline=clock.fit_ends(len(train_matrix), len(intake.columns)),
     )
     return models, findings
