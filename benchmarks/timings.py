@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import BAKEOFF, ROOT, measure, mixed_table, write_csv
+from tables import SHARED
 
 STAGES = {
     "read": ["Read table"],
@@ -127,6 +128,12 @@ def main() -> None:
     print(pd.DataFrame(rows).T.round(1).to_string())
     with tempfile.TemporaryDirectory() as folder:
         print(formats(Path(folder)).round(2).to_string())
+    with tempfile.TemporaryDirectory() as folder:
+        recipe = Path(folder) / "recipe.yml"
+        recipe.write_text("target: {column: income}")
+        run = measure(sys.executable, __file__, SHARED / "tables" / "adult.csv", recipe, folder)
+        share = (run.json["decision"] + run.json["report"]) / run.seconds
+        print(f"adult.csv {run.seconds:.1f} s, of which decision and report {share:.0%}")
     print(f"bakeoff --help {measure(*BAKEOFF, '--help').seconds:.2f}")
 
 

@@ -139,3 +139,19 @@ def test_a_step_that_does_not_suit_its_column_is_refused():
     recipe = {"preprocess": {"steps": [{"encode": "standard", "columns": ["region"]}]}}
     with pytest.raises(InputError, match='"region" is category'):
         Prepared(customers(), recipe=recipe)
+
+
+def test_three_groups_are_enough_for_the_default_run(train):
+    table = customers(300).assign(site=np.resize(["a", "b", "c"], 300))
+    summary = train(table, models=None, group="site").summary
+    assert {row["status"] for row in summary["leaderboard"]} <= {"finished", "dropped"}
+
+
+def test_what_only_a_pair_of_codes_shows_is_learned(train):
+    random = np.random.default_rng(0)
+    cell = random.integers(0, 300, 3_000)
+    shop, item = random.integers(0, 50, (2, 300))
+    table = pd.DataFrame({"shop": shop[cell], "item": item[cell]}).astype(str).radd("k")
+    table["y"] = (random.random(300) < 0.5)[cell] ^ (random.random(3_000) < 0.05)
+    summary = train(table, "y", recipe={"split": {"seed": 0}}).summary
+    assert summary["test"]["roc_auc"]["value"] > 0.9

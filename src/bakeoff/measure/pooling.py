@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-_FLOOR = 1e-3  # a forest's 0 means "rare", not "impossible"
+_FLOOR = 3e-4  # a forest's 0 means "rare", not "impossible"
 _MOST_CELLS = 60_000
 
 

@@ -176,7 +176,6 @@ def _fit_and_predict(
         name = str(find_model(candidate.model).rounds)
         return Outcome(member.scores_at(check, [each.params[name] for each in task.candidates]))
     first = parts_of(arena.units[check_rows], 2) == 0
-    first = first if not first.all() else np.arange(len(first)) % 2 == 0
     halves = [(check[half], arena.labels[check_rows][half]) for half in (first, ~first)]
     stopper = Stopper(candidate.params["learning_rate"], task.deadline)
     member = fit_member(candidate, view, fit, labels, stop=(stopper, halves), **shared)

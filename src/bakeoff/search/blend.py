@@ -7,7 +7,7 @@ from bakeoff.search.candidates import Candidate
 from bakeoff.search.models import BLEND
 from bakeoff.search.trials import Judge, Predictions, Trial
 
-_LEAST_SHARE = 0.1  # a smaller part does not repay its time at scoring
+_LEAST_SHARE = 0.05  # a smaller part does not repay its time at scoring
 
 
 def blend_shares(scores: dict[str, np.ndarray], labels: np.ndarray) -> dict[str, float]:

@@ -40,7 +40,7 @@ def portfolio(rows: int, columns: int, classes: int) -> list[Candidate]:
         shared |= {"colsample_bytree": 0.15, "max_bin": 31} if wide else {}
         return Candidate(name, "lightgbm", shared | shape, view, stops_early=True)
 
-    forest = {"n_estimators": 100 if rows < 10_000 else 60, "min_samples_leaf": 1 + rows // 15_000}
+    forest = {"n_estimators": 150 if rows < 5_000 else 70, "min_samples_leaf": 1 + rows // 15_000}
     shallow = {"num_leaves": 3, "colsample_bytree": 0.6} if wide else {"num_leaves": 6}
     linear = {"C": 0.01 if wide else 0.3, "tol": 1e-3}
     lineup = [
@@ -52,8 +52,8 @@ def portfolio(rows: int, columns: int, classes: int) -> list[Candidate]:
     ]
     if wide:
         return lineup
-    # CatBoost's time goes with its leaves times the classes, however few the rows.
-    trees = {"depth": 6 if classes == 2 and rows >= 3_000 else 4, "border_count": 48}
+    # CatBoost's time goes with its leaves, however few the rows.
+    trees = {"depth": 6 if rows >= 3_000 else 4, "border_count": 48}
     trees_and_rate = {"iterations": 500, "learning_rate": 2 * rate} | trees
     lineup.append(Candidate("spline_regression", "spline_regression", linear))
     lineup.append(Candidate("catboost", "catboost", trees_and_rate, stops_early=True))

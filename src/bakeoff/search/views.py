@@ -2,7 +2,7 @@
 
 gaps      numbers with their gaps, and categories as class rates: for boosters
 levels    the same, with small categories as level numbers that LightGBM splits itself
-filled    `gaps` with medians filled in and marked: for trees
+filled    means in the gaps, and the smallest categories one-hot: for trees
 scaled    standardised numbers and one-hot categories: for linear and distance models
 normal    the same, with each number's ranks made normal: for neural nets
 splines   the same, with a few smooth curves per number
@@ -24,17 +24,17 @@ _FARTHEST = 8  # standard deviations; one wild cell must not decide a linear mod
 
 
 def _takes(view: str, feature: Feature) -> bool:
-    by_rates = view in ("gaps", "filled")
-    if feature.role == "level":
-        return not by_rates or len(feature.levels) <= 3
-    return by_rates or feature.role != "level_rate"
+    """A category of few levels comes either as its level or as its class rate."""
+    most_levels = {"gaps": 3, "filled": 8}.get(view, np.inf)
+    if feature.role in ("level", "level_rate"):
+        return (feature.role == "level") == (len(feature.levels) <= most_levels)
+    return True
 
 
 class View:
     def __init__(self, name: str, features: list[Feature]) -> None:
         self.name = name
         self.taken = [at for at, feature in enumerate(features) if _takes(name, feature)]
-        self.taken = self.taken or list(range(len(features)))
         self.features = [features[at] for at in self.taken]
 
     def _with_role(self, *roles: str) -> list[int]:
@@ -49,12 +49,15 @@ class View:
         if self.name not in ("gaps", "levels"):
             self.numbers_ = self._with_role("number", "rate", "level_rate")
             numbers = matrix[:, [self.taken[at] for at in self.numbers_]]
-            self.gappy_ = np.flatnonzero(np.isnan(numbers).any(axis=0))
+            # A tree finds the filled-in mean by itself, and a marker would use up its splits.
+            marked = np.isnan(numbers).any(axis=0) & (self.name != "filled")
+            self.gappy_ = np.flatnonzero(marked)
             self._fit_numbers(numbers[:: len(numbers) // _SAMPLE + 1], numbers)
         return self.transform(matrix)
 
     def _fit_numbers(self, sample: np.ndarray, numbers: np.ndarray) -> None:
-        self.medians_ = np.nan_to_num(np.nanmedian(sample, axis=0)) if sample.size else np.zeros(0)
+        middle = np.nanmean if self.name == "filled" else np.nanmedian
+        self.fills_ = np.nan_to_num(middle(sample, axis=0)) if sample.size else np.zeros(0)
         sample = self._filled(sample)
         if self.name == "scaled":
             numbers = self._filled(numbers)
@@ -69,7 +72,7 @@ class View:
             self.curves_.fit(np.array([[0.0], [1.0]]))
 
     def _filled(self, numbers: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(numbers), self.medians_, numbers)
+        return np.where(np.isnan(numbers), self.fills_, numbers)
 
     def transform(self, matrix: np.ndarray) -> np.ndarray:
         matrix = matrix if len(self.taken) == matrix.shape[1] else matrix[:, self.taken]
@@ -80,7 +83,7 @@ class View:
         blocks.append(np.isnan(numbers[:, self.gappy_]))
         for at in self._with_role("level"):
             levels = np.arange(len(self.features[at].levels))
-            blocks.append(matrix[:, [at]] if self.name == "filled" else matrix[:, [at]] == levels)
+            blocks.append(matrix[:, [at]] == levels)
         return np.hstack(blocks, dtype=float)
 
     def _shaped(self, numbers: np.ndarray) -> np.ndarray:
@@ -109,6 +112,5 @@ class View:
             made += [replace(f, name=f"{f.name} (curve {n})") for f in bent for n in curves]
         made += [replace(numbers[at], name=f"{numbers[at].name} is empty") for at in self.gappy_]
         for feature in (self.features[at] for at in self._with_role("level")):
-            each = [replace(feature, name=f"{feature.name} = {level}") for level in feature.levels]
-            made += [feature] if self.name == "filled" else each
+            made += [replace(feature, name=f"{feature.name} = {level}") for level in feature.levels]
         return made

@@ -1,5 +1,6 @@
 """From a typed frame to the one matrix of numbers that every model starts from."""
 
+import itertools
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -19,6 +20,7 @@ from bakeoff.table.schema import Column
 from bakeoff.table.words import WordScores
 
 FEW_LEVELS = 42
+_PAIRED, _PAIRED_ROWS = 8, 200_000  # so many columns get rates by pair, up to so many rows
 _SCREENED_ROWS = 30_000
 
 # ready: encoded as the recipe states.   level: a category's number.
@@ -123,6 +125,9 @@ class Preprocessor:
             c.name for c in self.rest_ if c.kind == "date" and (frame[c.name] % 1).any()
         ]
         self.rated_ = [c for c in self.rest_ if _wants_rates(frame, c, labels, parts)]
+        many = [c.name for c in self.rated_ if not _has_few_levels(c)][:_PAIRED]
+        paired = len(frame) <= _PAIRED_ROWS and labels.max() < 2
+        self.pairs_ = list(itertools.combinations(many, 2)) if paired else []
         self.words_ = {c.name: WordScores() for c in self.rest_ if c.kind == "text"}
         rates = None
         if self.rated_:
@@ -156,7 +161,9 @@ class Preprocessor:
         return encoder.fit(values)
 
     def _rated(self, frame: pd.DataFrame) -> np.ndarray:
-        return frame[[column.name for column in self.rated_]].to_numpy()
+        """Each rated column, then each pair of many-valued ones as one code."""
+        pairs = [frame[first] * 1_000_003 + frame[second] for first, second in self.pairs_]
+        return np.column_stack([*(frame[column.name] for column in self.rated_), *pairs])
 
     def _assemble(
         self, frame: pd.DataFrame, rates: np.ndarray | None, words: dict[str, np.ndarray]
@@ -170,12 +177,10 @@ class Preprocessor:
             ]
         for column in self.rest_:
             made += self._plain(column, frame[column.name])
-        blocks = np.split(rates, len(self.rated_), axis=1) if rates is not None else []
-        for column, block in zip(self.rated_, blocks, strict=True):
-            few = column.has_levels and len(column.levels) <= FEW_LEVELS
-            feature = Feature(
-                column.name, f"{column.name} (class rate)", "level_rate" if few else "rate"
-            )
+        rated = [_rate_feature(column) for column in self.rated_]
+        rated += [Feature(a, f"{a} with {b} (class rate)", "rate") for a, b in self.pairs_]
+        blocks = np.split(rates, len(rated), axis=1) if rates is not None else []
+        for feature, block in zip(rated, blocks, strict=True):
             made += [(feature, values) for values in block.T]
         for name, block in words.items():
             made += [(Feature(name, f"{name} (words)", "rate"), values) for values in block.T]
@@ -199,6 +204,17 @@ class Preprocessor:
         return [(Feature(name, label, "number"), values) for label, values in numbers.items()]
 
 
+def _has_few_levels(column: Column) -> bool:
+    return column.has_levels and len(column.levels) <= FEW_LEVELS
+
+
+def _rate_feature(column: Column) -> Feature:
+    name = f"{column.name} (class rate)"
+    if _has_few_levels(column):
+        return Feature(column.name, name, "level_rate", (*column.labels, "(empty)"))
+    return Feature(column.name, name, "rate")
+
+
 def _values(frame: pd.DataFrame, column: Column) -> np.ndarray:
     return frame[column.name].to_numpy()[:, None]
 
@@ -211,7 +227,7 @@ def _level_counts(frame: pd.DataFrame, column: Column) -> np.ndarray:
 def _wants_rates(
     frame: pd.DataFrame, column: Column, labels: np.ndarray, parts: np.ndarray
 ) -> bool:
-    if parts.max() == 0 or column.kind not in ("category", "number"):
+    if column.kind not in ("category", "number"):
         return False
     if column.kind == "category":
         return len(column.levels) > 2

@@ -10,8 +10,9 @@ _MAIN_CLASSES = 10
 
 
 def parts_of(units: np.ndarray, parts: int = PARTS) -> np.ndarray:
-    """Deal whole units into a few parts, for cross-fitting."""
+    """Deal whole units into a few parts, for cross-fitting. A lone unit is dealt row by row."""
     numbers = pd.factorize(units)[0]
+    numbers = numbers if numbers.any() else np.arange(len(units))
     return np.random.default_rng(0).permutation(numbers.max() + 1)[numbers] % parts
 
 
