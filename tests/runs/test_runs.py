@@ -13,7 +13,9 @@ import bakeoff
 from bakeoff import InputError
 from bakeoff.command import bakeoff as cli
 from bakeoff.pipeline_registry import register_pipelines
+from bakeoff.recipe import parse_recipe
 from bakeoff.runs.folder import Folder
+from bakeoff.runs.lineage import inherited_files
 from bakeoff.runs.prune import claim, prune
 
 WEAK = [{"model": "decision_tree", "params": {"max_depth": 1}}]
@@ -164,3 +166,13 @@ def test_partial_runs_build_on_one_finished_run(tmp_path):
     assert run("scoring").returncode == 0
     predictions = pd.read_csv(next(out.glob("*/predictions.csv/*/*")))
     assert list(predictions["prediction"]) == list(second.model.predict(customers(seed=1)))
+
+
+def test_a_recipe_that_json_cannot_hold_as_it_is_does_not_count_as_changed(train):
+    params = {"C": float("inf"), "class_weight": {1: 2}}
+    models = [{"model": "logistic_regression", "params": params}]
+    parent = Folder(train(customers().replace({"yes": 1, "no": 0}), models=models).out).find(None)
+    recipe = parse_recipe({"target": {"column": "renewed"}, "search": {"models": models}})
+    pipelines = register_pipelines()
+    files = inherited_files(parent, pipelines["reporting"], pipelines["__default__"], recipe)
+    assert "trained_models" in files

@@ -1,5 +1,6 @@
 """Which earlier run a partial run builds on, and which of its files still hold."""
 
+import json
 from functools import reduce
 from typing import Any
 
@@ -8,6 +9,7 @@ from kedro.pipeline import Pipeline
 
 from bakeoff.errors import InputError, listing
 from bakeoff.recipe import Recipe, parse_recipe
+from bakeoff.report.summary import jsonable
 from bakeoff.runs.folder import Folder, Manifest
 from bakeoff.runs.recipes import recorded
 
@@ -48,7 +50,9 @@ def inherited_files(
         for n in whole.to_outputs(*files).inputs()
         if n.startswith("params:")
     }
-    before, now = parse_recipe(parent.recipe), parse_recipe(recorded(recipe))
+    # Through JSON as the parent's went, which has no infinity and only text as keys.
+    as_stored = json.loads(json.dumps(jsonable(recorded(recipe))))
+    before, now = parse_recipe(parent.recipe), parse_recipe(as_stored)
     if changed := sorted(n for n in settings - {"run"} if _setting(before, n) != _setting(now, n)):
         raise InputError(
             f"The settings {listing(changed)} have changed since run {parent.run}, and earlier "

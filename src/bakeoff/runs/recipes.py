@@ -55,7 +55,7 @@ def recorded(recipe: Recipe) -> dict[str, Any]:
     table |= _without_secrets(
         {key: table[key] for key in ("path", "test", "dataset") if key in table}
     )
-    return {key: value for key, value in settings.items() if value != {}}
+    return {key: value for key, value in settings.items() if value != {}} | {"seed": recipe.seed}
 
 
 def _without_secrets(value: Any, key: str = "") -> Any:
