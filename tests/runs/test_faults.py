@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,10 @@ BATCH = customers(50, seed=1_000).drop(columns="renewed")
 
 def start(*arguments):
     words = [*BAKEOFF, *map(str, arguments), "--json"]
-    return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(words, text=True, preexec_fn=heed, **pipes)
 
 
 class Study:
