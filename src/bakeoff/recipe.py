@@ -93,6 +93,11 @@ class Derive(Part):
     irregular: bool = False
     columns: list[Derived] = []
 
+    @property
+    def lagged(self) -> list[str]:
+        """The derived columns that are made from earlier rows alone."""
+        return [step.name for step in self.columns if step.lag or step.mean]
+
 
 class Split(Part):
     test_size: Annotated[float, Field(ge=0, lt=1)] | None = None

@@ -49,10 +49,10 @@ def compare_with_promise(
         )
         findings.append(Finding("labels", [classes.column], message))
     if len(np.unique(labels)) < 2:
-        message = "The labelled rows are all of one class, so they give no real score."
-        return None, findings + [Finding("labels", [classes.column], message)] * (
-            sample.rows >= FEWEST_ROWS
-        )
+        if sample.rows >= FEWEST_ROWS:
+            message = "The labelled rows are all of one class, so they give no real score."
+            findings.append(Finding("labels", [classes.column], message))
+        return None, findings
     gains = (
         None if profile.gains is None else np.array(profile.gains)[(labels == classes.positive) * 1]
     )
@@ -82,4 +82,6 @@ def compare_with_promise(
         )
     performance = {"rows": sample.rows, "sampled": len(labels), "metric": name, "real": real}
     performance |= {"promised": profile.promised, "retrain": retrain, "message": f"{message}."}
-    return performance, [Finding("retrain", [classes.column], f"{message}.")] * retrain + findings
+    if retrain:
+        findings.insert(0, Finding("retrain", [classes.column], f"{message}."))
+    return performance, findings

@@ -248,5 +248,5 @@ def tainted(derive: Derive, target: str, columns: list[str]) -> list[str]:
     for step in derive.columns:
         if (step.change or step.compare) and any(spelt[s] in found for s in step.sources):
             found.add(step.name)
-    found -= {step.name for step in derive.columns if step.lag or step.mean}
+    found -= set(derive.lagged)
     return [name for name in columns if name in found and name != target]

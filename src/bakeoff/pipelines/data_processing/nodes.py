@@ -77,7 +77,7 @@ def audit_columns(
         preprocess,
         reserved=labels.reserved,
         keys=labels.keys,
-        lagged=[step.name for step in timeline.derive.columns if step.lag or step.mean],
+        lagged=timeline.derive.lagged,
         notation=reading.notation,
     )
     # The history covers the held-out rows too, so only the shipped model gets it.
