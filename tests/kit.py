@@ -1,5 +1,6 @@
 """Tables with a known answer, and shortcuts through the product's doors."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -7,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from scipy.special import expit
 
+from bakeoff.command import bakeoff as cli
 from bakeoff.decision.promotion import Past
 from bakeoff.options import apply_options
 from bakeoff.pipelines.data_processing import nodes
@@ -91,6 +94,26 @@ def dataset(result, name):
 def command(*arguments, **options):
     words = [*BAKEOFF, *map(str, arguments)]
     return subprocess.run(words, capture_output=True, text=True, check=False, **options)
+
+
+def invoke(*arguments, code=0):
+    """The command, in this process. Gives its output or, if it is to fail, its message."""
+    done = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == code, done.output
+    return done.stderr if code else done.stdout
+
+
+def without_bakeoff(model, table):
+    """An exported pickle's probabilities, from a process that cannot import bakeoff."""
+    script = (
+        "import sys; sys.modules['bakeoff'] = sys.modules['kedro'] = None; import pickle, pandas;"
+        "model = pickle.load(open(sys.argv[1], 'rb'));"
+        "print(model.predict_proba(pandas.read_csv(sys.argv[2])).tolist())"
+    )
+    words = [sys.executable, "-c", script, str(model), str(table)]
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
 
 
 def kedro(*arguments):

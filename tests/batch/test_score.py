@@ -1,11 +1,9 @@
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from kit import command, customers, saved
+from kit import command, customers, saved, without_bakeoff
 
 import bakeoff
 from bakeoff import BrokenBatchError, InputError
@@ -160,16 +158,9 @@ def test_an_exported_model_predicts_without_bakeoff(train, tmp_path):
     result = train(table, models="lightgbm,spline_regression,blend", exhaustive=True)
     requirements = bakeoff.export(result.out, tmp_path / "model.pkl")
     saved(table, tmp_path / "t.csv")
-    script = (
-        "import sys; sys.modules['bakeoff'] = sys.modules['kedro'] = None; import pickle, pandas;"
-        "model = pickle.load(open('model.pkl', 'rb'));"
-        "print(model.predict_proba(pandas.read_csv('t.csv')).tolist())"
+    np.testing.assert_allclose(
+        without_bakeoff("model.pkl", "t.csv"), result.model.predict_proba(table)
     )
-    printed = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=False
-    )
-    assert printed.returncode == 0, printed.stderr
-    np.testing.assert_allclose(json.loads(printed.stdout), result.model.predict_proba(table))
     assert "scikit-learn==" in requirements.read_text()
 
 

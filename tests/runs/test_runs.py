@@ -6,12 +6,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from click.testing import CliRunner
-from kit import command, customers, kedro, numbers_of, saved
+from kit import command, customers, invoke, kedro, numbers_of, saved
 
 import bakeoff
 from bakeoff import InputError
-from bakeoff.command import bakeoff as cli
 from bakeoff.pipeline_registry import register_pipelines
 from bakeoff.recipe import parse_recipe
 from bakeoff.runs.folder import Folder
@@ -19,12 +17,6 @@ from bakeoff.runs.lineage import inherited_files
 from bakeoff.runs.prune import claim, prune
 
 WEAK = [{"model": "decision_tree", "params": {"max_depth": 1}}]
-
-
-def invoke(*arguments):
-    done = CliRunner().invoke(cli, [str(argument) for argument in arguments])
-    assert done.exit_code == 0, done.output
-    return done.stdout
 
 
 def scored_by(out, **options):
