@@ -13,7 +13,6 @@ from joblib import Parallel, delayed
 from scipy import special
 from sklearn.metrics import roc_auc_score
 
-from bakeoff.decision.promotion import Past
 from bakeoff.pipelines.data_processing import nodes as data
 from bakeoff.pipelines.model_comparison import nodes as comparison
 from bakeoff.pipelines.reporting import nodes as reporting
@@ -54,7 +53,7 @@ def train(table: pd.DataFrame, worth: float, seed: int) -> dict:
             "seed": seed,
         }
     )
-    known = dict(recipe) | {"source": table, "test_source": None, "past": Past(None, None)}
+    known = dict(recipe) | {"source": table, "test_source": None, "past_classes": None}
     known |= {"gain": recipe.goal.gain, "clock": Clock(0), "pick": "best", "every_model": True}
     for function, outputs in STEPS:
         step(known, function, outputs)

@@ -1,7 +1,10 @@
-"""Train every night, then score a batch with whichever run is live. For Airflow 3.
+"""Train every night, then score a batch with whichever run is live. For Airflow 3.2+.
 
 The tasks call the `bakeoff` command, so Airflow and bakeoff each keep their own environment.
 Paths must be absolute: a task starts in a temporary folder.
+
+A run that does not go live fails the task `train`, and with it the night, so your usual alerts for
+failures tell you. The batch is still scored, by the run that stays live.
 """
 
 import os
@@ -9,6 +12,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from airflow.providers.standard.hooks.subprocess import SubprocessHook
+from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, BaseOperator, Context
 from airflow.sdk.exceptions import AirflowFailException
 
@@ -19,7 +23,11 @@ RUNS = os.environ.get("BAKEOFF_RUNS", "/srv/bakeoff/runs")
 BATCH = os.environ.get("BAKEOFF_BATCH", "/srv/bakeoff/batch.csv")
 PREDICTIONS = os.environ.get("BAKEOFF_PREDICTIONS", "/srv/bakeoff/predictions.csv")
 
-NOT_WORTH_A_RETRY = {2: "bad input or settings", 3: "a broken batch"}
+NOT_WORTH_A_RETRY = {
+    2: "bad input or settings",
+    3: "a broken batch",
+    4: "a run that did not go live",
+}
 
 
 class Bakeoff(BaseOperator):
@@ -31,9 +39,9 @@ class Bakeoff(BaseOperator):
         self.hook = SubprocessHook()
 
     def execute(self, context: Context) -> None:
-        code = self.hook.run_command([COMMAND, *self.arguments]).exit_code
+        code, last_line = self.hook.run_command([COMMAND, *self.arguments])
         if code in NOT_WORTH_A_RETRY:
-            raise AirflowFailException(f"bakeoff stopped on {NOT_WORTH_A_RETRY[code]}.")
+            raise AirflowFailException(f"bakeoff stopped on {NOT_WORTH_A_RETRY[code]}. {last_line}")
         if code:
             raise RuntimeError(f"bakeoff failed with exit code {code}.")
 
@@ -49,9 +57,14 @@ with DAG(
     max_active_runs=1,
     default_args={"retries": 1, "retry_delay": timedelta(minutes=5)},
 ):
+    promotion = ["--promote", "if-better", "--require-live"]
     train = Bakeoff(
-        task_id="train",
-        arguments=["run", TABLE, "--target", TARGET, "--out", RUNS, "--promote", "if-better"],
+        task_id="train", arguments=["run", TABLE, "--target", TARGET, "--out", RUNS, *promotion]
     )
-    score = Bakeoff(task_id="score", arguments=["score", RUNS, BATCH, "--out", PREDICTIONS])
-    train >> score
+    score = Bakeoff(
+        task_id="score",
+        arguments=["score", RUNS, BATCH, "--out", PREDICTIONS],
+        trigger_rule="all_done",
+    )
+    # Airflow judges a night by its last tasks, and scoring alone would hide a failed training.
+    train >> [score, EmptyOperator(task_id="went_live")]

@@ -39,6 +39,24 @@ export AIRFLOW__METRICS__OTEL_ON=False AIRFLOW__TRACES__OTEL_ON=False DO_NOT_TRA
 "$venv/bin/airflow" db migrate
 "$venv/bin/airflow" dags test bakeoff_nightly
 
+# A second night, with shuffled labels: it must fail, say why, and score as the first did.
+mv "$BAKEOFF_PREDICTIONS" "$data/first.csv"
+python - <<'PYTHON'
+import os
+
+import pandas as pd
+
+table = pd.read_csv(os.environ["BAKEOFF_TABLE"])
+table["subscribed"] = table["subscribed"].sample(frac=1, random_state=0).to_numpy()
+table.to_csv(os.environ["BAKEOFF_TABLE"], index=False)
+PYTHON
+if "$venv/bin/airflow" dags test bakeoff_nightly > "$scratch/second.log" 2>&1; then
+  echo "A night whose run did not go live passed in silence." >&2
+  exit 1
+fi
+grep -m1 "stopped on a run that did not go live. Error: Run" "$scratch/second.log"
+cmp "$data/first.csv" "$BAKEOFF_PREDICTIONS"
+
 python - <<'PYTHON'
 import os
 import sys

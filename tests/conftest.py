@@ -1,4 +1,8 @@
+import functools
+import http.server
 import itertools
+import threading
+import uuid
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -41,3 +45,40 @@ def trained(tmp_path_factory):
     table = customers(3_000).assign(customer=[f"C{n:05d}" for n in range(3_000)])
     path = saved(table, folder / "customers.csv")
     return bakeoff.run(path, "renewed", out=folder / "runs", models=QUICK, gain="tp=5,fp=-2")
+
+
+@pytest.fixture
+def web(tmp_path):
+    """The address of a server on loopback for the scratch folder."""
+
+    class Quiet(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+    handler = functools.partial(Quiet, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def s3():
+    """A stand-in on loopback, which all of this process's S3 clients use."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    settings = {"ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "DEFAULT_REGION": "us-east-1"}
+    settings["ENDPOINT_URL"] = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in (settings | {"EC2_METADATA_DISABLED": "true"}).items():
+            patch.setenv(f"AWS_{name}", value)
+        yield boto3.resource("s3")
+    server.stop()
+
+
+@pytest.fixture
+def bucket(s3):
+    return s3.create_bucket(Bucket=f"bucket-{uuid.uuid4().hex}")

@@ -12,12 +12,11 @@ from click.testing import CliRunner
 from scipy.special import expit
 
 from bakeoff.command import bakeoff as cli
-from bakeoff.decision.promotion import Past
 from bakeoff.options import apply_options
 from bakeoff.pipelines.data_processing import nodes
 from bakeoff.recipe import parse_recipe
-from bakeoff.runs import stored
 from bakeoff.runs.folder import Folder
+from bakeoff.runs.stored import StoredRun
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -66,7 +65,7 @@ class Prepared:
             self.table, self.reading, r.table, r.target, r.columns, r.derive, r.split
         )
         rows, self.train, test_rows, self.test, labels = nodes.split_table(
-            *(self.table, self.derived, outcomes, labels, self.reading, Past(None, None)),
+            *(self.table, self.derived, outcomes, labels, self.reading, None),
             *(r.target, r.columns, r.split, r.goal.gain, r.seed),
         )
         self.audit, self.features, self.intake = nodes.audit_columns(
@@ -88,7 +87,7 @@ class Prepared:
 
 def dataset(result, name):
     folder = Folder(result.out)
-    return stored.load(folder, folder.find(result.summary["run"]), name)
+    return StoredRun(folder, folder.find(result.summary["run"])).load(name)
 
 
 def command(*arguments, **options):

@@ -30,12 +30,13 @@ batch:
   type: bakeoff.runs.datasets.SourceDataset
   metadata: *in_source
 
-# Given by the run itself: its id and recipe, the folder's earlier runs, the time budget, and
-# where the predictions go.
+# Given by the run itself: its id and recipe, the last run's classes, the time budget, where the
+# predictions go, and why the scoring run was not cleared to ship.
 facts: {type: MemoryDataset}
-past: {type: MemoryDataset}
+past_classes: {type: MemoryDataset}
 clock: {type: MemoryDataset}
 destination: {type: MemoryDataset}
+caution: {type: MemoryDataset}
 
 raw_table:
   <<: *parquet
@@ -164,10 +165,6 @@ model:
   <<: *pickle
   filepath: 07_models/model.pkl
   metadata: *in_models
-trained_rows:
-  <<: *parquet
-  filepath: 07_models/trained_rows.parquet
-  metadata: *in_models
 
 evaluation:
   <<: *record
@@ -187,11 +184,6 @@ profile:
   <<: *record
   record: bakeoff.batch.profile.Profile
   filepath: 08_model_output/profile.json
-  metadata: *in_model_output
-promotion:
-  <<: *record
-  record: bakeoff.decision.promotion.Promotion
-  filepath: 08_model_output/promotion.json
   metadata: *in_model_output
 
 summary:

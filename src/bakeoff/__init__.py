@@ -1,7 +1,17 @@
 """Which classifier should I ship for this table, at which threshold, and how well will it do?"""
 
 from bakeoff.api import Result, export, load, run, score
-from bakeoff.errors import BrokenBatchError, InputError
+from bakeoff.errors import BrokenBatchError, InputError, NotLiveError, UnreachableError
 
 __version__ = "0.1.0"
-__all__ = ["BrokenBatchError", "InputError", "Result", "export", "load", "run", "score"]
+__all__ = [
+    "BrokenBatchError",
+    "InputError",
+    "NotLiveError",
+    "Result",
+    "UnreachableError",
+    "export",
+    "load",
+    "run",
+    "score",
+]

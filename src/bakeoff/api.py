@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import html
 import os
+import re
 import time
 import warnings
 from collections.abc import Mapping
@@ -12,10 +13,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bakeoff.errors import InputError
+from bakeoff.errors import InputError, NotLiveError
 from bakeoff.options import apply_options, default_folder, section
 from bakeoff.runs import stored
-from bakeoff.runs.folder import Folder, Manifest
+from bakeoff.runs.folder import folder_at
+from bakeoff.runs.stored import StoredRun
+from bakeoff.urls import is_url, location
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,11 +32,15 @@ RecipeLike = PathLike | Mapping[str, Any] | None
 class Result:
     """A finished run. A notebook shows it as its report."""
 
-    def __init__(self, folder: Folder, manifest: Manifest) -> None:
-        self._folder, self._manifest = folder, manifest
-        self.out: Path = folder.path
-        self.report: Path = folder.path / manifest.files["html_report"]
-        self.summary: dict[str, Any] = stored.load(folder, manifest, "summary")
+    def __init__(self, run: StoredRun) -> None:
+        self._run = run
+        self.out: Path = run.folder.path
+        self.report: Path = run.path("html_report")
+        self.summary: dict[str, Any] = run.summary
+
+    @property
+    def status(self) -> str:
+        return self._run.status
 
     @property
     def verdict(self) -> str:
@@ -47,7 +54,7 @@ class Result:
 
     @cached_property
     def model(self) -> Classifier:
-        model: Classifier = stored.load(self._folder, self._manifest, "model")
+        model: Classifier = self._run.load("model")
         return model
 
     def __repr__(self) -> str:
@@ -84,13 +91,19 @@ def _credentials(recipe: RecipeLike) -> dict[str, Any]:
     ):
         return {}
     patterns = {"credentials": ["credentials.yml"], "globals": []}
-    return OmegaConfigLoader(Path(recipe).resolve().parent, config_patterns=patterns)["credentials"]
+    loader = OmegaConfigLoader(Path(recipe).resolve().parent, config_patterns=patterns)
+    try:
+        return loader["credentials"]
+    except Exception as error:  # its text may quote the file
+        unset = re.search(r"Environment variable '\w+' not found", str(error))
+        cause = unset[0] if unset else "it is not valid YAML"
+        raise InputError(f"The credentials.yml beside {recipe} cannot be read: {cause}.") from None
 
 
 def _place(table: Any, dataset: str, part: dict[str, Any], key: str) -> dict[str, Any]:
     """Put a path into the recipe, or return a frame under its dataset's name."""
     if isinstance(table, str | os.PathLike):
-        part[key] = os.fspath(table)
+        part[key] = location(table)
     elif table is not None:
         if not hasattr(table, "columns"):
             raise InputError(f"A table is a path or a DataFrame, not a {type(table).__name__}.")
@@ -142,29 +155,32 @@ def run(
     out = section(settings, "run").get("out") or default_folder(
         str(source.get("path") or "table"), name
     )
-    settings["run"]["out"] = out
+    settings["run"]["out"] = out = str(folder_at(out).path)
     run_id, _ = _execute("__default__", settings, recipe, frames=frames, started=started)
-    return load(out, run_id)
+    result = load(out, run_id)
+    if result._run.recipe.ship.require_live and not result.summary["promotion"]["promoted"]:
+        raise NotLiveError(result.summary)
+    return result
 
 
 def load(folder: PathLike, run: str | None = None) -> Result:
     """A stored run: the live one, unless another is named. Load only your own."""
-    found = Folder(Path(folder).expanduser().absolute())
-    return Result(found, found.find(run))
+    found = folder_at(folder)
+    return Result(StoredRun(found, found.find(run)))
 
 
 def score_table(
     folder: PathLike, table: Any, out: PathLike | None, recipe: RecipeLike, options: dict[str, Any]
 ) -> dict[str, Any]:
     """Run the scoring pipeline, and return its datasets."""
-    found = Folder(Path(folder).expanduser().absolute())
+    found = folder_at(folder)
     scoring = section(_settings(recipe), "scoring")
     scoring |= {name: value for name, value in options.items() if value is not None}
     frames = _place(table, "batch", scoring, "path")
     if table is None and not (scoring.get("path") or scoring.get("dataset")):
         raise InputError("There is no table to score. Give one, or set scoring.path in the recipe.")
     manifest = found.find(scoring.get("run"))
-    scoring |= {"run": manifest.run, "out": out and os.fspath(out)}
+    scoring |= {"run": manifest.run, "out": out and location(out)}
     settings = {
         "target": {"column": manifest.target},
         "run": {"out": str(found.path)},
@@ -193,5 +209,6 @@ def score(
 
 def export(folder: PathLike, out: PathLike, run: str | None = None) -> Path:
     """Write the model as one pickle that needs no bakeoff. Returns its requirements file."""
-    found = Folder(Path(folder).expanduser().absolute())
-    return stored.export(found, found.find(run), Path(out))
+    if is_url(place := location(out)):
+        raise InputError(f"A model is exported to a local path, not to a URL such as {place}.")
+    return stored.export(load(folder, run)._run, Path(place).expanduser())

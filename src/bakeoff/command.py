@@ -1,20 +1,21 @@
-"""The `bakeoff` command. (Kedro would take a module called `cli` for its own commands.)"""
+"""The `bakeoff` command."""
 
 import contextlib
 import gc
+import io
 import json
 import os
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
 
 from bakeoff import __version__, api
-from bakeoff.errors import InputError, count
-from bakeoff.runs.folder import Folder
+from bakeoff.errors import InputError, NotLiveError, count
+from bakeoff.runs.folder import folder_at
+from bakeoff.runs.stored import StoredRun
 
 _STARTED = time.time()
 
@@ -29,7 +30,7 @@ def _flag(*names: str, help: str) -> Decorator:
 _json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else."
 )
-_folder = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+_folder = click.argument("folder", metavar="DIR")
 _run = click.option("--run", metavar="ID", help="Use this run instead of the live one.")
 
 
@@ -91,7 +92,15 @@ def bakeoff() -> None:
 )
 @_flag("--refit", help="After the test, fit the same choice on all rows.")
 @click.option(
-    "--promote", type=click.Choice(["always", "if-better"]), help="When the new run goes live."
+    "--promote",
+    type=click.Choice(["if-sound", "if-better", "always", "never"]),
+    help="When the new run goes live. Default: if-sound.",
+)
+@_flag("--require-live", help="Exit with 4 if the run is stored but does not go live.")
+@click.option(
+    "--readers",
+    type=click.Choice(["owner", "group", "anyone"]),
+    help="Who may read the run's files. Default: whoever may read TABLE.",
 )
 @click.option("--budget", type=float, metavar="SECONDS", help="Bound the whole command's time.")
 @click.option("--jobs", type=int, metavar="N", help="Fits at a time. Default: one per core.")
@@ -105,15 +114,24 @@ def run(table: str | None, as_json: bool, **options: Any) -> None:
     """Compare, tune, test and store a classifier for TABLE."""
     from bakeoff import terminal
 
-    with contextlib.redirect_stdout(sys.stderr):  # a verbose model must not spoil the JSON
-        summary = api.run(table, started=_STARTED, **options).summary
-    click.echo(json.dumps(summary)) if as_json else terminal.show_run(summary)
+    def show(summary: dict[str, Any]) -> None:
+        click.echo(json.dumps(summary)) if as_json else terminal.show_run(summary)
+
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # a verbose model must not spoil the JSON
+            result = api.run(table, started=_STARTED, **options)
+    except NotLiveError as error:
+        show(error.summary)
+        raise
+    show(result.summary)
 
 
 @bakeoff.command()
 @_folder
 @click.argument("table", required=False)
-@click.option("--out", metavar="FILE", required=True, help="The predictions: .csv or .parquet.")
+@click.option(
+    "--out", metavar="FILE", required=True, help="The predictions: a .csv or .parquet file or URL."
+)
 @_run
 @_flag("--explain", help="Add each row's three main reasons.")
 @_flag("--force", help="Score a batch that looks broken.")
@@ -121,7 +139,7 @@ def run(table: str | None, as_json: bool, **options: Any) -> None:
 @_reading
 @_json
 def score(
-    folder: Path, table: str | None, out: str, recipe: str | None, as_json: bool, **options: Any
+    folder: str, table: str | None, out: str, recipe: str | None, as_json: bool, **options: Any
 ) -> None:
     """Write predictions for TABLE with the live model in DIR."""
     from bakeoff import terminal
@@ -134,14 +152,17 @@ def score(
 @bakeoff.command()
 @_folder
 @_json
-def runs(folder: Path, as_json: bool) -> None:
+def runs(folder: str, as_json: bool) -> None:
     """List the finished runs in DIR, oldest first."""
     from bakeoff import terminal
 
-    found = Folder(folder.absolute())
-    live = found.find(None).run
+    found = folder_at(folder)
+    if not found.tested():
+        found.find(None)  # which says so
+    live = (manifest := found.live()) and manifest.run
     listed = [
         {"run": m.run, "finished": m.finished, "live": m.run == live, **(m.result or {})}
+        | {"status": StoredRun(found, m).status}
         | {"report": str(found.path / m.files["html_report"])}
         for m in found.tested()
     ]
@@ -153,15 +174,17 @@ def runs(folder: Path, as_json: bool) -> None:
 @bakeoff.command()
 @_folder
 @click.argument("run_id", metavar="RUN")
-def promote(folder: Path, run_id: str) -> None:
+def promote(folder: str, run_id: str) -> None:
     """Make RUN the live run of DIR. Any part of its id that is unique will do."""
     from bakeoff.runs.libraries import check_libraries
 
-    found = Folder(folder.absolute())
+    found = folder_at(folder)
     manifest = found.find(run_id)
     check_libraries(found, manifest)
     found.promote(manifest.run)
     click.echo(f"Run {manifest.run} is live.")
+    if caution := StoredRun(found, manifest).caution:
+        click.echo(caution, err=True)
 
 
 @bakeoff.command()
@@ -169,13 +192,14 @@ def promote(folder: Path, run_id: str) -> None:
 @click.option(
     "--keep", type=click.IntRange(1), default=5, show_default=True, help="Newest runs to keep."
 )
-def prune(folder: Path, keep: int) -> None:
+def prune(folder: str, keep: int) -> None:
     """Delete old runs from DIR. The live run always stays."""
     from bakeoff.runs import prune as pruning
 
-    if not (folder / "runs" / "prune.lock").exists() and not Folder(folder).manifests():
+    found = folder_at(folder)
+    if not found.homes():
         raise InputError(f"{folder} holds no runs.")
-    removed, freed = pruning.prune(Folder(folder.absolute()), keep)
+    removed, freed = pruning.prune(found, keep)
     click.echo(f"Removed {count(len(removed), 'run')} and freed {freed / 1e6:,.1f} MB.")
 
 
@@ -183,7 +207,7 @@ def prune(folder: Path, keep: int) -> None:
 @_folder
 @click.option("--out", metavar="FILE", required=True, help="The model, as a .pkl file.")
 @_run
-def export(folder: Path, out: str, run: str | None) -> None:
+def export(folder: str, out: str, run: str | None) -> None:
     """Write the live model of DIR as one file, for use without bakeoff."""
     click.echo(f"Wrote {out} and its pinned requirements, {api.export(folder, out, run)}.")
 
@@ -191,6 +215,9 @@ def export(folder: Path, out: str, run: str | None) -> None:
 def main() -> None:
     """Leave at once: a fit abandoned at a deadline or on Ctrl-C must not hold the process."""
     gc.set_threshold(100_000)  # the imports alone would set off hundreds of collections
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # spell out what the console cannot show
+            stream.reconfigure(errors="backslashreplace")
     code = 0
     try:
         code = bakeoff.main(prog_name="bakeoff", standalone_mode=False) or 0

@@ -1,13 +1,40 @@
 """The errors that users see, and the wording that their messages share."""
 
 import difflib
+import shlex
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import click
 
+from bakeoff.urls import with_safe_urls
 
-class InputError(click.ClickException, ValueError):
-    """Bad input or settings. Both `bakeoff` and `kedro` print it without a traceback."""
+
+class BakeoffError(click.ClickException):
+    """Both `bakeoff` and `kedro` print it without a traceback."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(with_safe_urls(message))
+
+
+class UnreachableError(BakeoffError, ConnectionError):
+    """A source or destination that does not answer now, and may later."""
+
+    exit_code = 1
+
+
+class NotLiveError(BakeoffError):
+    """The run is stored, but did not go live as `require_live` demands."""
+
+    exit_code = 4
+
+    def __init__(self, summary: dict[str, Any]) -> None:
+        super().__init__(f"Run {summary['run']} did not go live: {summary['promotion']['reason']}.")
+        self.summary = summary
+
+
+class InputError(BakeoffError, ValueError):
+    """Bad input or settings."""
 
     exit_code = 2
 
@@ -24,8 +51,13 @@ def printable(text: str) -> str:
 
 
 def quote(value: object) -> str:
-    text = printable(str(value))
+    text = printable(with_safe_urls(str(value)))
     return f'"{text}"' if len(text) <= 80 else f'"{text[:77]}..."'
+
+
+def option(flag: str, column: str) -> str:
+    """An option that can be pasted into a shell. Columns are also found by their escaped names."""
+    return f"{flag} {shlex.quote(printable(column))}"
 
 
 def listing(values: Sequence[object], most: int = 6) -> str:

@@ -4,13 +4,17 @@ from dataclasses import dataclass
 
 # The checks of a training run, most serious first, with their titles in the report.
 CHECKS = {
+    "missed": "An aim that is clearly missed",
     "leak": "A column that carries the model suspiciously",
     "giveaway": "Columns that give the target away",
     "repeated_entity": "An entity on both sides of the split",
     "time_order": "A time order that the split ignores",
     "repeated_rows": "Repeated rows",
     "few_rows": "Too few held-out rows to judge by",
-    "threshold": "A threshold that misses its aim",
+    "threshold": "A threshold that does not do its job",
+    "aim": "A precision or recall that is not shown",
+    "gain": "A gain that may need no model",
+    "last_period": "A lead over the last period's label that is not shown",
     "rare_class": "Rare classes",
     "id": "Ids and row counters",
     "constant": "Constant and empty columns",
@@ -23,8 +27,18 @@ CHECKS = {
     "models": "Models that failed or were left out",
     "budget": "The time budget",
 }
+MISSED = "missed"
 # Settle these before a launch: the verdict opens with them.
-BLOCKING = ("leak", "repeated_entity", "time_order", "few_rows", "threshold")
+QUESTIONS = (
+    "leak",
+    "repeated_entity",
+    "time_order",
+    "few_rows",
+    "threshold",
+    "aim",
+    "gain",
+    "last_period",
+)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bakeoff.errors import InputError, quote, suggest
+from bakeoff.urls import is_url, location, safe_url
 
 # option: its place in the recipe
 PLACES = {
@@ -33,6 +34,8 @@ PLACES = {
     "choose": "ship.choose",
     "refit": "ship.refit",
     "promote": "ship.promote",
+    "require_live": "ship.require_live",
+    "readers": "run.readers",
     "out": "run.out",
     "jobs": "run.jobs",
     "budget": "run.budget",
@@ -98,7 +101,7 @@ def apply_options(settings: dict[str, Any], options: Mapping[str, Any]) -> None:
         elif name == "gain" and isinstance(value, str):
             value = _gain(value)
         elif isinstance(value, os.PathLike):
-            value = os.fspath(value)
+            value = location(value)
         section(settings, home)[key] = value.item() if hasattr(value, "item") else value
 
 
@@ -106,7 +109,7 @@ def default_folder(table: str, target: str) -> str:
     stem = re.sub(
         r"(\.\w{2,7})?(\.(gz|bz2|xz|zip))?$",
         "",
-        re.split(r"[/\\]", table.split("?")[0])[-1],
+        re.split(r"[/\\]", re.split("[?;#]", safe_url(table))[0] if is_url(table) else table)[-1],
         count=1,
     )
     return (

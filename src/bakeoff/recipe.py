@@ -26,8 +26,9 @@ class Part(BaseModel):
 class Source(Part):
     """Where a table is, and the settings that settle an ambiguous file."""
 
-    path: str | None = None
-    dataset: dict[str, Any] | None = None
+    # Kedro hands parameters to every plugin, and some log them. A location may hold a secret.
+    path: str | None = Field(default=None, repr=False)
+    dataset: dict[str, Any] | None = Field(default=None, repr=False)
     sheet: Name | None = None
     encoding: str | None = None
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
@@ -37,9 +38,9 @@ class Source(Part):
 
 
 class Table(Source):
-    test: str | None = None
+    test: str | None = Field(default=None, repr=False)
     synthetic: Annotated[int, Field(ge=200)] | None = None
-    download: str | None = None
+    download: str | None = Field(default=None, repr=False)
     missing: list[Name] | dict[Name, list[Name]] | None = None
 
 
@@ -223,7 +224,8 @@ class Tuning(Part):
 class Ship(Part):
     choose: Literal["best", "simplest"] = "best"
     refit: bool = False
-    promote: Literal["always", "if-better"] = "always"
+    promote: Literal["if-sound", "if-better", "always", "never"] = "if-sound"
+    require_live: bool = False
 
 
 class Report(Part):
@@ -235,7 +237,8 @@ class Run(Part):
     out: str | None = None
     jobs: int | None = None
     budget: Annotated[float, Field(gt=0)] | None = None
-    scheduler: str | None = None
+    scheduler: str | None = Field(default=None, repr=False)
+    readers: Literal["owner", "group", "anyone"] | None = None
 
     @model_validator(mode="after")
     def _some_jobs(self) -> Self:
@@ -245,7 +248,7 @@ class Run(Part):
 
 
 class Scoring(Source):
-    out: str | None = None
+    out: str | None = Field(default=None, repr=False)
     run: str | None = None
     force: bool = False
     explain: bool = False
@@ -305,4 +308,8 @@ def _describe(problem: Mapping[str, Any]) -> str:
         return f"In the setting {quote(path)}, {problem['ctx']['error']}."
     if problem["type"] == "model_type":
         return f"The setting {quote(path)} takes keys such as {', '.join(_keys_at(steps))}."
-    return f"The setting {quote(path)} cannot be {quote(problem['input'])}. {problem['msg']}."
+    # A section or a source may hold secrets, so only a plain value is quoted.
+    value = problem["input"]
+    plain = not isinstance(value, dict | list) and "dataset" not in steps
+    shown = quote(value) if plain else f"this {type(value).__name__}"
+    return f"The setting {quote(path)} cannot be {shown}. {problem['msg']}."

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -13,7 +14,9 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from rich.table import Table
 
 from bakeoff.errors import count, printable
-from bakeoff.findings import BLOCKING
+from bakeoff.findings import MISSED, QUESTIONS
+from bakeoff.runs.folder import Folder
+from bakeoff.urls import with_safe_urls
 
 _MOST_FINDINGS = 20
 
@@ -23,9 +26,15 @@ def _console() -> Console:
     return Console(markup=False, emoji=False, highlight=False, width=width)
 
 
+def _legible(text: str) -> str:
+    """Spell out control characters, and those that the console's encoding lacks."""
+    encoding = _console().encoding
+    return printable(text).encode(encoding, "backslashreplace").decode(encoding)
+
+
 def say(text: str, style: str = "") -> None:
     """Lines are left for the terminal to wrap, so that a path or command can be copied."""
-    _console().print(printable(text), style=style, soft_wrap=True)
+    _console().print(_legible(text), style=style, soft_wrap=True)
 
 
 class _Bar(logging.Handler):
@@ -87,7 +96,7 @@ def _table(header: list[str], rows: list[list[str]], left: tuple[int, ...]) -> N
             no_wrap=at < len(header) - 1,
         )
     for row in rows:
-        table.add_row(*map(printable, row))
+        table.add_row(*map(_legible, row))
     _console().print(table)
     if not sys.stdout.isatty():
         say("")
@@ -100,6 +109,17 @@ def _findings(findings: list[dict[str, Any]]) -> None:
         say(f"- {len(findings) - _MOST_FINDINGS:,} more findings are in the JSON.")
 
 
+def _show_fate(summary: dict[str, Any]) -> None:
+    run, promotion = summary["run"], summary["promotion"]
+    if promotion["promoted"]:
+        say(f"Run {run} is live: {promotion['reason']}.")
+        return
+    stays = f", and run {promotion['live']} stays so" if promotion["live"] else ""
+    say(f"Run {run} is not live{stays}: {promotion['reason']}.", "yellow")
+    folder = Folder(Path(summary["report"]).parents[3])
+    say(f"To make it live all the same: {folder.promote_command(run)}")
+
+
 def show_run(summary: dict[str, Any]) -> None:
     rows = summary["rows"]
     say(
@@ -108,7 +128,9 @@ def show_run(summary: dict[str, Any]) -> None:
         f"{count(len(summary['features']), 'feature')}.",
         "bold",
     )
-    _findings([finding for finding in summary["findings"] if finding["check"] not in BLOCKING])
+    _findings(
+        [finding for finding in summary["findings"] if finding["check"] not in (MISSED, *QUESTIONS)]
+    )
     say("")
     lines = []
     for row in summary["leaderboard"]:
@@ -125,20 +147,18 @@ def show_run(summary: dict[str, Any]) -> None:
             [row["model"], *scores, "chosen" if row["model"] == summary["winner"] else standing]
         )
     _table(["model", summary["metric"], "behind", "folds", "seconds", ""], lines, (0, 5))
-    promotion = summary["promotion"]
-    fate = (
-        "is live" if promotion["promoted"] else f"is not live, and run {promotion['live']} stays so"
-    )
-    say(f"Run {summary['run']} {fate}: {promotion['reason']}.")
+    _show_fate(summary)
     say(f"Report: {summary['report']}")
     say("")
-    blocking = sum(finding["check"] in BLOCKING for finding in summary["findings"])
+    blocking = sum(finding["check"] in QUESTIONS for finding in summary["findings"])
     for at, line in enumerate(summary["verdict"].split("\n")):
         say(line, "yellow" if at < blocking else "bold" if at == blocking else "")
 
 
 def show_batch(report: dict[str, Any], out: str) -> None:
-    say(f"Scored {count(report['rows'], 'row')} with run {report['run']} into {out}")
+    say(
+        f"Scored {count(report['rows'], 'row')} with run {report['run']} into {with_safe_urls(out)}"
+    )
     _findings([finding for finding in report["findings"] if finding["check"] != "retrain"])
     if report["performance"]:
         say(report["performance"]["message"])
@@ -149,6 +169,7 @@ def show_runs(runs: list[dict[str, Any]]) -> None:
         [
             run["run"],
             run["winner"],
+            run["status"].replace("_", " "),
             run["metric"],
             _number(run["value"], 3),
             f"{_number(run['low'], 3)} to {_number(run['high'], 3)}",
@@ -156,4 +177,6 @@ def show_runs(runs: list[dict[str, Any]]) -> None:
         ]
         for run in runs
     ]
-    _table(["run", "model", "metric", "held out", "95% interval", ""], lines, (0, 1, 2, 5))
+    _table(
+        ["run", "model", "status", "metric", "held out", "95% interval", ""], lines, (0, 1, 2, 3, 6)
+    )

@@ -3,10 +3,14 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from kit import command, customers, saved, without_bakeoff
+from kit import command, customers, invoke, saved, without_bakeoff
 
 import bakeoff
 from bakeoff import BrokenBatchError, InputError
+from bakeoff.batch.checks import broken_columns
+from bakeoff.batch.write import would_run
+from bakeoff.runs.folder import Folder
+from bakeoff.runs.stored import StoredRun
 from bakeoff.table import read
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -42,8 +46,13 @@ def test_another_form_of_the_batch_scores_the_same(trained, tmp_path):
     assert bakeoff.score(trained.out, path).equals(bakeoff.score(trained.out, table))
 
 
-def test_a_batch_with_no_rows_gives_no_predictions(trained, tmp_path):
-    assert bakeoff.score(trained.out, saved(batch().head(0), tmp_path / "b.csv")).shape == (0, 3)
+def test_a_batch_with_no_rows_replaces_no_predictions_unless_forced(trained, tmp_path):
+    empty, out = saved(batch().head(0), tmp_path / "b.csv"), tmp_path / "out.csv"
+    out.write_text("yesterday")
+    assert "no rows" in invoke("score", trained.out, empty, "--out", out, code=3)
+    assert out.read_text() == "yesterday"
+    invoke("score", trained.out, empty, "--out", out, "--force")
+    assert pd.read_csv(out).shape == bakeoff.score(trained.out, empty).shape == (0, 3)
 
 
 def test_text_is_no_formula_in_a_csv_and_numbers_are_left_alone(train, tmp_path):
@@ -51,14 +60,43 @@ def test_text_is_no_formula_in_a_csv_and_numbers_are_left_alone(train, tmp_path)
         customers().replace({"yes": "=1+1", "no": "-1"}).assign(ref=[f"@r{n}" for n in range(600)])
     )
     result = train(table)
-    for name in ("out.csv", "out.parquet"):
-        bakeoff.api.score_table(result.out, table, tmp_path / name, None, {})
+    saved(table.drop(columns="renewed"), tmp_path / "b.csv")
+    guarded, exact = (
+        json.loads(invoke("score", result.out, "b.csv", "--out", name, "--json"))["findings"]
+        for name in ("out.csv", "out.parquet")
+    )
+    assert [f["columns"] for f in guarded if ".parquet" in f["message"]] == [
+        ["ref"],
+        ["prediction"],
+    ]
+    assert exact == []
     text, typed = (
         pd.read_csv(tmp_path / "out.csv", dtype=str),
         pd.read_parquet(tmp_path / "out.parquet"),
     )
     assert (set(text["prediction"]), text["ref"][0]) == ({"'=1+1", "-1"}, "'@r0")
     assert (set(typed["prediction"]), typed["ref"][0]) == ({"=1+1", "-1"}, "@r0")
+
+
+def test_only_what_would_run_is_guarded():
+    inert = [
+        "+",
+        "-",
+        "--",
+        "+/-",
+        "=",
+        "@",
+        "- ",
+        "A+",
+        "-1.5e3",
+        "+12",
+        "-5%",
+        "-$3",
+        "\tabc",
+        "",
+    ]
+    runs = ["=A1", "-2+3", "+cmd|'x'!A0", "@SUM(1)", "\t=1", '=""', "--x", "+ 1+1", "\uff1d1+1"]
+    assert list(would_run(pd.Series(inert + runs, dtype="str"))) == [False] * 14 + [True] * 9
 
 
 def test_the_input_is_never_overwritten(trained, tmp_path):
@@ -98,12 +136,34 @@ def test_a_change_is_found(trained, change, expected):
         {"balance": lambda t: -t["balance"]},
     ],
 )
-def test_a_broken_batch_is_refused_unless_small_or_forced(trained, change):
+def test_a_broken_batch_is_refused_however_small_unless_forced(trained, change):
     table = batch().assign(**change)
     with pytest.raises(BrokenBatchError, match=next(iter(change))):
         bakeoff.score(trained.out, table)
     assert ("broken", *change) in checks(trained, table, force=True)
-    assert len(bakeoff.score(trained.out, table.head(99))) == 99
+    for rows in (99, 12):
+        with pytest.raises(BrokenBatchError, match=next(iter(change))):
+            bakeoff.score(trained.out, table.head(rows))
+    assert len(bakeoff.score(trained.out, table.head(1))) == 1
+
+
+def test_no_small_clean_batch_is_refused_however_skewed_its_columns(train):
+    def skewed(rows, seed):
+        table, random = customers(rows, seed), np.random.default_rng(seed)
+        owed = np.exp((table["balance"] - 5_000) / 400).round(2) * (random.random(rows) < 0.7)
+        return table.assign(balance=owed, age=table["age"].mask(random.random(rows) < 0.4))
+
+    result = train(skewed(2_000, 0), models="lightgbm")
+    run, typed = StoredRun(Folder(result.out), Folder(result.out).live()), result.model.intake.typed
+    rows = typed(skewed(20_000, 1))
+    batches = (rows.sample(n % 40 + 1, random_state=n) for n in range(1_500))
+    columns = result.model.intake.columns
+    assert [found for b in batches if (found := broken_columns(b, columns, run.profile))] == []
+
+
+def test_one_row_with_nothing_in_it_is_refused(trained):
+    with pytest.raises(BrokenBatchError, match="Every cell"):
+        bakeoff.score(trained.out, batch(1).map(lambda _: "#N/A"))
 
 
 def test_exit_codes_and_the_old_file_stays(trained, tmp_path):
@@ -135,7 +195,8 @@ def test_later_dates_are_no_drift(train):
             joined=pd.Timestamp(start) + pd.to_timedelta(table.pop("age") * 10, "D")
         )
 
-    assert checks(train(dated(0, "2020")), dated(1, "2024").drop(columns="renewed")) == []
+    found = checks(train(dated(0, "2020")), dated(1, "2024").drop(columns="renewed"))
+    assert found == [("status",)]  # the run asks about --time
 
 
 def test_a_labelled_batch_says_when_to_retrain(trained):

@@ -1,6 +1,7 @@
 import errno
 import json
 import shlex
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -11,12 +12,11 @@ from kit import command, customers, invoke, kedro, numbers_of, saved
 import bakeoff
 from bakeoff import InputError
 from bakeoff.pipeline_registry import register_pipelines
+from bakeoff.pipelines.reporting import nodes
 from bakeoff.recipe import parse_recipe
 from bakeoff.runs.folder import Folder
 from bakeoff.runs.lineage import inherited_files
 from bakeoff.runs.prune import claim, prune
-
-WEAK = [{"model": "decision_tree", "params": {"max_depth": 1}}]
 
 
 def scored_by(out, **options):
@@ -60,38 +60,62 @@ def test_listing_promoting_pinning_and_pruning(train, tmp_path):
 
 def test_pruning_spares_a_run_in_progress_and_clears_a_dead_one(train):
     folder = Folder(train(customers()).out)
-    lock = claim(folder, "2099-run", {})
-    half = folder.path / "07_models/model.pkl/2099-run/model.pkl"
+    run = "2099-01-01T00.00.00.000Z-abcd"
+    half = folder.path / f"07_models/model.pkl/{run}/model.pkl"
+    lock = claim(folder, run, [half.relative_to(folder.path).as_posix()])
     half.parent.mkdir()
     half.write_bytes(b"half")
     prune(folder, keep=1)
     assert half.exists()
     lock.release()
     prune(folder, keep=1)
-    assert not half.exists()
+    assert not list(folder.path.rglob(run))
 
 
-@pytest.mark.parametrize(
-    ("table", "options", "promoted", "reason"),
-    [
-        (customers(2_000, seed=1), {}, True, "neither was trained on"),
-        (customers(2_000, seed=1), {"models": WEAK}, False, "neither was trained on"),
-        (customers(2_000).head(500), {"seed": 4}, True, "too few"),
-        (customers(2_000).head(500), {"seed": 4, "models": WEAK}, False, "too few"),
-        (customers(300, seed=1, signal=0), {}, False, "does not beat the baseline"),
-    ],
-)
-def test_if_better_keeps_a_clearly_worse_run_from_going_live(
-    train, table, options, promoted, reason
-):
-    live = train(customers(2_000))
-    summary = train(table, out=live.out, promote="if-better", **options).summary
-    assert reason in summary["promotion"]["reason"]
-    assert (
-        scored_by(live.out)
-        == summary["promotion"]["live"]
-        == (summary if promoted else live.summary)["run"]
+def test_pruning_and_a_failed_run_delete_only_what_bakeoff_wrote(train, tmp_path, monkeypatch):
+    out = tmp_path / "study"
+    old = train(customers(), out=out).summary["run"]
+    like_ours = "2020-01-01T00.00.00.000Z-abcd"
+    mine = [
+        *("runs/first try/manifest.json", "runs/notes.txt", f"runs/{like_ours}/recipe.yml"),
+        *("01_raw/shop/2023/shop", f"01_raw/raw_table.parquet/{like_ours}/raw_table.parquet"),
+        *(f"runs/{old}/notes.md", f"09_reporting/report.html/{old}/report.pdf"),
+        *(f"11_mine/slides/{old}/slides", "10_scoring/batch_report.json/2019/batch_report.json"),
+    ]
+    for name in mine:
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (out / name).write_text("mine")
+    shutil.copytree(out / "runs" / old, out / "runs" / "backup")
+    backup = files(out / "runs" / "backup")
+    new = train(customers(seed=1), out=out).summary["run"]
+
+    def fails(*_):
+        (running,) = {p.name for p in out.glob("runs/202[6-9]*")} - {old, new}
+        mine.append(f"runs/{running}/why.txt")
+        (out / mine[-1]).write_text("mine")
+        raise InputError("planted")
+
+    monkeypatch.setattr(nodes, "render_page", fails)
+    with pytest.raises(InputError, match="planted"):
+        train(customers(), out=out)
+    assert "Removed 1 run " in invoke("prune", out, "--keep", 1)
+    left = [path for path in files(out) if new not in str(path) and path.name != "prune.lock"]
+    assert left == sorted([*(out / name for name in mine), *backup])
+
+
+def test_a_frames_copy_stays_while_a_later_run_trains_from_it(train):
+    first = train(customers())
+    again = bakeoff.run(
+        recipe=first.out / "runs" / first.summary["run"] / "recipe.yml", out=first.out
     )
+    invoke("prune", first.out, "--keep", 1)
+    third = bakeoff.run(
+        recipe=first.out / "runs" / again.summary["run"] / "recipe.yml", out=first.out
+    )
+    assert numbers_of(third.summary) == numbers_of(first.summary)
+    train(customers(), out=first.out)
+    invoke("prune", first.out, "--keep", 1)
+    assert not list(first.out.rglob(first.summary["run"]))
 
 
 def test_a_folder_holds_one_target(train):
@@ -154,6 +178,10 @@ def test_partial_runs_build_on_one_finished_run(tmp_path):
         bakeoff.run(path, "renewed", models="lda").summary
     )
 
+    invoke("promote", out, first.summary["run"])
+    assert "reports again" in run("reporting", more=",ship.promote=always").stdout
+    assert scored_by(out) == first.summary["run"]
+    invoke("promote", out, second.summary["run"])
     prune(Folder(out), keep=1)
     assert run("scoring").returncode == 0
     predictions = pd.read_csv(next(out.glob("*/predictions.csv/*/*")))

@@ -3,17 +3,21 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from scipy.special import bdtrc
 
-from bakeoff.batch.profile import ColumnProfile, Profile, Tally
+from bakeoff.batch.profile import ColumnProfile, Profile, Tally, countable, tally
 from bakeoff.errors import count, listing, quote
 from bakeoff.findings import Finding
 from bakeoff.table.schema import Column
 
-BROKEN_FROM = 100  # rows
 _FALSE_ALARMS = 0.01  # per batch, shared among its tests
 _SHIFT = 0.12  # the share of rows that must move; half a standard deviation moves about 0.2
-_LEANED_ON = 0.05  # of the profile's weight
+LEANED_ON = 0.05  # of the profile's weight
+_BY_CHANCE = 1e-4  # per column: a refusal stops someone's night
+# Any row may be odd once in twenty times, whatever training saw. So it takes four rows that are
+# all odd in one way to refuse a batch.
+_ODD_ROW = 0.05
 
 
 def _more_than(found: int, rows: int, share: float, effect: float, alpha: float) -> bool:
@@ -31,48 +35,74 @@ def _shift(before: Tally, now: Tally, alpha: float) -> float:
 
 def _factor(before: Tally, now: Tally) -> float:
     """How many times larger the column's typical non-zero value has become."""
-    if min(before.nonzero, now.nonzero) < 5:
+    if min(before.nonzero, now.nonzero) < 4:
         return 1
     return float(10 ** (now.magnitude / now.nonzero - before.magnitude / before.nonzero))
 
 
+def _beyond_chance(found: int, rows: int, seen: int, trained: int) -> bool:
+    """Whether so many of the rows are odd that training's share of such rows cannot explain it."""
+    return _more_than(found, rows, max((seen + 1) / (trained + 2), _ODD_ROW), 0, _BY_CHANCE)
+
+
 def _breakage(column: Column, profile: ColumnProfile, now: Tally) -> str | None:
     before = profile.tally
-    if (
-        now.filled < 0.2 * now.rows * before.filled / before.rows
-        and now.rows * before.filled > 20 * before.rows
-    ):
+    lost = now.filled < 0.2 * now.rows * before.filled / before.rows
+    if lost and _beyond_chance(now.gaps, now.rows, before.gaps, before.rows):
         return f"is empty or unreadable in {now.gaps / now.rows:.0%} of the rows"
-    if column.has_levels and now.unseen > now.filled * (0.4 + 0.6 * profile.novelty):
+    recoded = column.has_levels and now.unseen > now.filled * (0.4 + 0.6 * profile.novelty)
+    novel = round(profile.novelty * before.filled)
+    if recoded and _beyond_chance(now.unseen, now.filled, novel, before.filled):
         return f"holds codes that training never saw in {now.unseen / now.rows:.0%} of the rows"
     return _changed_scale(profile, now) if column.kind == "number" else None
+
+
+def _factor_by_chance(profile: ColumnProfile, now: Tally) -> float:
+    """Four standard errors of the factor, from how widely training's quantiles differ in size."""
+    sizes = np.log10([abs(cut) for cut in profile.scale.cuts if abs(cut) > 1e-300])
+    spread = max(float(sizes.std()), 0.25) if len(sizes) >= 5 else 1
+    return float(10 ** min(4 * spread / np.sqrt(max(now.nonzero, 1)), 300))
 
 
 def _changed_scale(profile: ColumnProfile, now: Tally) -> str | None:
     before, scale = profile.tally, profile.scale
     factor = _factor(before, now)
     size, few_values = max(factor, 1 / factor), len(scale.cuts) <= 8
-    if size >= (8 if now.nonzero >= 30 else 30):
+    if size >= max(8, _factor_by_chance(profile, now)):
         way = "large" if factor > 1 else "small"
         return f"has values about {size:,.3g} times as {way} as in training"
-    if not now.nonzero and not few_values and before.nonzero > before.filled / 2:
+    zeros = before.filled - before.nonzero
+    zeroed = not now.nonzero and not few_values and zeros < before.filled / 2
+    if zeroed and _beyond_chance(now.filled, now.filled, zeros, before.filled):
         return "is 0 in every row"
     if scale.low >= 1900 and scale.high <= 2100 and size < 1.02:  # later years are no drift
         return None
     recoded = few_values and now.far > now.filled / 20 and _shift(before, now, 1e-6) > 0.4
-    if recoded or now.far > now.filled / 2:
+    outside = now.far > now.filled / 2 and _beyond_chance(now.far, now.filled, 0, before.filled)
+    if recoded or outside:
         return f"lies far outside its training range in {now.far / now.rows:.0%} of the rows"
     return None
+
+
+def broken_columns(typed: pd.DataFrame, columns: list[Column], profile: Profile) -> dict[str, str]:
+    """How each column is broken, among those that the model leans on."""
+    found = {}
+    for column in columns:
+        own = profile.columns[column.name]
+        if own.weight >= LEANED_ON:
+            now = tally(countable(typed[column.name], column), own.scale)
+            found[column.name] = _breakage(column, own, now)
+    return {name: how for name, how in found.items() if how}
 
 
 def _column_findings(
     column: Column, profile: ColumnProfile, now: Tally, strays: list[str], alpha: float
 ) -> Iterator[Finding]:
     name, before = quote(column.name), profile.tally
-    broken = _breakage(column, profile, now) if now.rows >= BROKEN_FROM else None
+    broken = _breakage(column, profile, now)
     such_as = f", such as {listing(strays, 3)}" if strays else ""
     if broken:
-        check = "broken" if profile.weight >= _LEANED_ON else "shift"
+        check = "broken" if profile.weight >= LEANED_ON else "shift"
         yield Finding(check, [column.name], f"{name} {broken}{such_as}.")
         return
     # Where training saw every level at least twice, a new one is no matter of chance.
@@ -111,8 +141,11 @@ def check_batch(
             c, profile.columns[c.name], tallies[c.name], strays[c.name], alpha
         )
     ]
+    full = [name for name, own in profile.columns.items() if not own.tally.gaps]
+    if len(full) > 1 and not any(counted.filled for counted in tallies.values()):
+        return [Finding("broken", full, "Every cell that the model needs is empty or unreadable.")]
     # Later dates are no drift, and neither is what they do to the scores.
-    dated = any(c.kind == "date" and profile.columns[c.name].weight >= _LEANED_ON for c in columns)
+    dated = any(c.kind == "date" and profile.columns[c.name].weight >= LEANED_ON for c in columns)
     if not dated and (moved := _shift(profile.scores.tally, scores, alpha)):
         message = f"The scores have shifted: {moved:.0%} of them lie elsewhere than in the test."
         findings.append(Finding("score_shift", [], message))

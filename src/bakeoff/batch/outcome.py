@@ -7,7 +7,7 @@ import numpy as np
 from bakeoff.batch.profile import Profile
 from bakeoff.decision.classifier import Classifier
 from bakeoff.decision.evaluation import held_out_figures
-from bakeoff.decision.intervals import Bootstrap, Forecast
+from bakeoff.decision.intervals import Bootstrap, Forecast, clearly_worse
 from bakeoff.decision.verdict import show_figure
 from bakeoff.errors import count, listing, quote
 from bakeoff.findings import Finding
@@ -72,10 +72,7 @@ def compare_with_promise(
         and then["value"] is not None
         and now["value"] is not None
     ):
-        best, worst = ("high", "low") if metric.sign > 0 else ("low", "high")
-        # Independent errors add in squares.
-        noise = np.hypot(now[best] - now["value"], then["value"] - then[worst])
-        retrain = bool(metric.sign * (then["value"] - now["value"]) > max(noise, 0.01))
+        retrain = clearly_worse(now, then, metric.sign)
         message += f"; training promised {show_figure(then)}"
         message += (
             ". That is clearly worse: retrain" if retrain else ". There is no need to retrain"

@@ -28,8 +28,15 @@ class Batch:
     """`chunks` yields the predictions, and raises at the end if the batch is broken."""
 
     def __init__(
-        self, origin: Origin, model: Classifier, profile: Profile, settings: Scoring
+        self,
+        origin: Origin,
+        model: Classifier,
+        profile: Profile,
+        settings: Scoring,
+        *,
+        may_be_empty: bool,
     ) -> None:
+        self.may_be_empty = may_be_empty
         self.origin, self.model, self.profile, self.settings = origin, model, profile, settings
         self.columns = model.intake.columns
         self.tallies = {n: tally(np.empty(0), each.scale) for n, each in profile.columns.items()}
@@ -45,6 +52,8 @@ class Batch:
         for at, chunk in enumerate([pd.concat(raw)] if intake.derived else raw):
             yield self._scored(chunk.reset_index(drop=True), first=at == 0)
         findings = check_batch(self.columns, self.profile, self.tallies, self.scores, self.strays)
+        if not self.scores.rows and not self.may_be_empty:
+            findings.append(Finding("broken", [], "It has a header but no rows."))
         if broken := [
             f.message for f in findings if f.check == "broken" and not self.settings.force
         ]:

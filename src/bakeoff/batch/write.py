@@ -3,6 +3,7 @@
 import itertools
 import uuid
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -10,40 +11,68 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from bakeoff.errors import InputError
+from bakeoff.access import ANYONE, Access, create_for
+from bakeoff.errors import count, quote
+from bakeoff.findings import Finding
 
-_NUMBER = r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?"
+_NUMBER = r"[+-]?[$€£¥]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+|%)?"
+# A sign runs only if something follows that it could work on: a name, number, text or bracket.
+_FORMULA = "\\s*[-+=@\uff0b\uff0d\uff1d\uff20][\\s*/.?<>+=@-]*[^\\s*/.?<>+=@-]"
 
 
-def check_destination(out: Path, inputs: list[object]) -> None:
-    if out.suffix.lower() not in (".csv", ".parquet"):
-        raise InputError(f"Predictions are written as .csv or .parquet, not as {out.name}.")
-    for path in (Path(path) for path in inputs if isinstance(path, str)):
-        if out.exists() and path.exists() and out.samefile(path):
-            raise InputError(
-                f"{out} is an input table, and would be overwritten. Choose another --out."
+@dataclass(frozen=True)
+class Destination:
+    path: Path
+    access: Access = ANYONE  # for a new file; one that is replaced keeps its permissions
+
+
+def would_run(text: pd.Series) -> pd.Series:
+    """Which cells a spreadsheet would run as a formula, unless an apostrophe comes first."""
+    return text.str.match(_FORMULA) & ~text.str.strip().str.fullmatch(_NUMBER)
+
+
+class _Guard:
+    """Makes a CSV's text inert, and counts the cells that it changes."""
+
+    def __init__(self) -> None:
+        self.changed: dict[str, tuple[int, str]] = {}  # by column: how many, and an example
+
+    def _inert(self, name: str, text: pd.Series) -> pd.Series:
+        risky = would_run(text)
+        if not risky.any():
+            return text
+        cells, example = self.changed.get(name, (0, text[risky].iloc[0]))
+        self.changed[name] = cells + int(risky.sum()), example
+        return text.mask(risky, "'" + text)
+
+    def __call__(self, chunk: pd.DataFrame) -> pd.DataFrame:
+        names = pd.Series(chunk.columns, dtype="str")
+        columns = (
+            column if column.dtype.kind in "biuf" else self._inert(str(name), column.astype("str"))
+            for name, column in chunk.items()
+        )
+        names = names.mask(would_run(names), "'" + names)
+        return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
+
+    def findings(self) -> list[Finding]:
+        return [
+            Finding(
+                "formula",
+                [name],
+                f"In {quote(name)}, {count(cells, 'cell')} such as {quote(example)} got a leading "
+                "apostrophe, or a spreadsheet would run them. Write to a .parquet file to keep "
+                "them exactly as they are.",
             )
+            for name, (cells, example) in self.changed.items()
+            if not name.startswith("reason_")
+        ]
 
 
-def as_inert_text(text: pd.Series) -> pd.Series:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    risky = text.str.match(r"[=+@\t\r-]") & ~text.str.fullmatch(_NUMBER)
-    return text.mask(risky, "'" + text) if risky.any() else text
-
-
-def _for_spreadsheets(chunk: pd.DataFrame) -> pd.DataFrame:
-    names = as_inert_text(pd.Series(chunk.columns, dtype="str"))
-    columns = (
-        column if column.dtype.kind in "biuf" else as_inert_text(column.astype("str"))
-        for _, column in chunk.items()
-    )
-    return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
-
-
-def stage(chunks: Iterator[pd.DataFrame], out: Path) -> Path:
-    """Write a hidden file in `out`'s folder, which one rename will turn into `out`."""
+def stage(chunks: Iterator[pd.DataFrame], destination: Destination) -> tuple[Path, list[Finding]]:
+    """Write a hidden file in the destination's folder, which one rename will put in place."""
+    out, guard = destination.path, _Guard()
     is_csv = out.suffix.lower() == ".csv"
-    frames = map(_for_spreadsheets, chunks) if is_csv else chunks
+    frames = map(guard, chunks) if is_csv else chunks
     tables = (
         pa.Table.from_pandas(f, preserve_index=False).replace_schema_metadata() for f in frames
     )
@@ -52,10 +81,13 @@ def stage(chunks: Iterator[pd.DataFrame], out: Path) -> Path:
     writer = pyarrow.csv.CSVWriter if is_csv else pyarrow.parquet.ParquetWriter
     out.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with staged.open("wb") as file, writer(file, first.schema) as sink:
+        with (
+            create_for(staged, out, destination.access) as file,
+            writer(file, first.schema) as sink,
+        ):
             for table in itertools.chain([first], tables):
                 sink.write_table(table.cast(first.schema))
     except BaseException:
         staged.unlink(missing_ok=True)
         raise
-    return staged
+    return staged, guard.findings()

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bakeoff.decision.aims import aim_findings, persistence_findings, persistence_metric
 from bakeoff.decision.intervals import Bootstrap, Forecast, clusters_of
 from bakeoff.decision.rule import Rule
 from bakeoff.findings import Finding
-from bakeoff.measure.metrics import METRICS, Scored, Truth, label_metric, predict, score
+from bakeoff.measure.metrics import METRICS, Scored, Truth, predict, score
 from bakeoff.recipe import Goal
 from bakeoff.search.models import BASELINE
 
@@ -38,25 +39,6 @@ def held_out_figures(bootstrap: Bootstrap, forecast: Forecast) -> Test:
     return {**bootstrap.figures(forecast), "confusion": _confusion(bootstrap.truth, forecast)}
 
 
-def _threshold_findings(flagged: float, rows: int, capacity: float | None) -> list[Finding]:
-    """No threshold can part rows with equal scores, which only the final model's scores show."""
-    if capacity and (
-        not flagged or abs(flagged - capacity) > capacity / 4 + 3 * np.sqrt(capacity / rows)
-    ):
-        message = (
-            f"The model flags {flagged:.0%} of the held-out rows, not {capacity:.0%}, probably "
-            "because many rows share one score. Take the top rows by probability, or add columns."
-        )
-    elif flagged < 1e-9 or flagged > 1 - 1e-9:
-        message = (
-            f"At this threshold the model flags {'every' if flagged > 0.5 else 'no'} held-out row, "
-            "so it decides nothing. Check the metric, the gains or the rule for the threshold."
-        )
-    else:
-        return []
-    return [Finding("threshold", [], message)]
-
-
 def evaluate(
     own: dict[str, np.ndarray],
     rules: dict[str, Rule],
@@ -81,17 +63,19 @@ def evaluate(
         for name, scores in own.items()
         if thresholds and truth.positive is not None
     }
-    metric, ranks = METRICS[goal.metric], (tests[winner]["roc_auc"]["low"] or 0) > 0.5
-    beats = {}
-    for name in baselines:
-        beats[name] = ranks
-        if ranks and (name != BASELINE or goal.metric != "roc_auc"):
-            # Repeating a label gives no scores to rank by, so it is met on its predictions.
-            fair = (
-                metric if name == BASELINE else METRICS[label_metric(goal.metric, truth.positive)]
-            )
-            low, _ = bootstrap.lead([forecasts[winner], forecasts[name]], fair, fair.sign)
-            beats[name] = bool(low > 0)
+    ranks = (tests[winner]["roc_auc"]["low"] or 0) > 0.5
+    beats, findings = dict.fromkeys(baselines, ranks), []
+    for name in baselines if ranks else ():
+        fair = goal.metric if name == BASELINE else persistence_metric(goal, truth.positive)
+        if name == BASELINE and fair == "roc_auc":
+            continue
+        lead = bootstrap.lead(
+            [forecasts[winner], forecasts[name]], METRICS[fair], METRICS[fair].sign
+        )
+        beats[name] = lead[0] > 0
+        # Where labels do not persist, repeating them is only one more way to guess.
+        if name != BASELINE and (tests[name]["roc_auc"]["low"] or 0) > 0.5:
+            findings += persistence_findings(lead, fair)
     scored, gains = score(truth, forecasts[winner].scores, forecasts[winner].threshold), {}
     if truth.positive is None:
         cells = {"right": float(METRICS["accuracy"](scored)[0])}
@@ -104,8 +88,7 @@ def evaluate(
         flat = forecasts[BASELINE].scores
         for name, cut in (("everyone", -1.0), ("no_one", 2.0)):
             gains[name] = bootstrap.figures(Forecast(flat, cut))["gain"]
-    findings = []
     if truth.positive is not None and ranks:
-        findings = _threshold_findings(cells["tp"] + cells["fp"], len(outcomes), goal.capacity)
+        findings += aim_findings(bootstrap, forecasts[winner], goal)
     per_thousand = {name: 1000 * share for name, share in cells.items()}
     return Evaluation(tests, tests_at, beats, per_thousand, gains, findings)

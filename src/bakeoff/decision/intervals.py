@@ -4,8 +4,9 @@ Each class gets half a row that the model gets right and half a row that it gets
 rate this gives Jeffreys' interval, and it keeps a perfect score's interval from being a point.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,19 @@ Figures = dict[str, dict[str, float | None]]
 class Forecast:
     scores: np.ndarray
     threshold: float | None
+
+
+class Interval(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def clearly_worse(now: Mapping[str, Any], then: Mapping[str, Any], sign: int) -> bool:
+    """For figures from different rows, whose errors add in squares. A hundredth is no matter."""
+    best, worst = ("high", "low") if sign > 0 else ("low", "high")
+    noise = np.hypot(now[best] - now["value"], then["value"] - then[worst])
+    return bool(sign * (then["value"] - now["value"]) > max(noise, 0.01))
 
 
 def clusters_of(outcomes: pd.DataFrame) -> np.ndarray:
@@ -116,6 +130,13 @@ class Bootstrap:
             figures[name] = {"value": value, "low": low, "high": high}
         return figures
 
+    def interval(self, forecast: Forecast, of: Callable[[Scored], np.ndarray]) -> Interval:
+        value = float(of(score(self.truth, forecast.scores, forecast.threshold))[0])
+        if np.isnan(value):
+            return Interval(value, value, value)
+        draws = self._samples(forecast, lambda scored: {"": of(scored)})[""]
+        return Interval(value, *map(float, self._bounds(value, draws)))
+
     def lead(
         self, forecasts: Sequence[Forecast], metric: Callable[[Scored], np.ndarray], sign: int
     ) -> tuple[float, float]:
@@ -125,4 +146,5 @@ class Bootstrap:
         if np.isnan(values[0]):
             return np.nan, np.nan
         lead = values[0] - np.nan_to_num(values[1])
-        return self._bounds(sign * lead, sign * (draws[0] - draws[1]))
+        low, high = self._bounds(sign * lead, sign * (draws[0] - draws[1]))
+        return float(low), float(high)

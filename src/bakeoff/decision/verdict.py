@@ -3,8 +3,8 @@
 from typing import Any
 
 from bakeoff.errors import quote
-from bakeoff.findings import BLOCKING
-from bakeoff.measure.metrics import METRICS, label_metric
+from bakeoff.findings import MISSED, QUESTIONS
+from bakeoff.measure.metrics import METRICS
 from bakeoff.search.models import BASELINE, PERSISTENCE
 
 Summary = dict[str, Any]
@@ -16,18 +16,29 @@ def show_figure(figure: dict[str, Any]) -> str:
     return f"{figure['value']:.3f} (95% interval {figure['low']:.3f} to {figure['high']:.3f})"
 
 
+def _messages(summary: Summary, *checks: str) -> list[str]:
+    return [finding["message"] for finding in summary["findings"] if finding["check"] in checks]
+
+
+def questions(summary: Summary) -> list[str]:
+    return _messages(summary, *QUESTIONS)
+
+
 def headline(summary: Summary) -> str:
     at = "" if summary["threshold"] is None else f" at threshold {summary['threshold']:.3g}"
-    if summary["test"] is None:
-        return f"{summary['winner']} leads{at}, but was not tested."
-    if not summary["beats_baseline"]:
-        if (summary["test"]["roc_auc"]["low"] or 0) > 0.5:
-            label = METRICS[summary["metric"]].label
-            return f"Do not ship yet: the model ranks rows, but its {label} beats no baseline."
-        return "Do not ship: as far as the held-out rows show, nothing was learned."
-    if any(finding["check"] in BLOCKING for finding in summary["findings"]):
-        return f"Once that is settled, ship {summary['winner']}{at}."
-    return f"Ship {summary['winner']}{at}."
+    match summary["status"]:
+        case "ship":
+            return f"Ship {summary['winner']}{at}."
+        case "settle_first":
+            return f"Once that is settled, ship {summary['winner']}{at}."
+        case "untested":
+            return f"{summary['winner']} leads{at}, but was not tested."
+    if summary["beats_baseline"] or _messages(summary, MISSED):
+        return "Do not ship: the model ranks rows, but clearly misses its aim."
+    if (summary["test"]["roc_auc"]["low"] or 0) > 0.5:
+        label = METRICS[summary["metric"]].label
+        return f"Do not ship yet: the model ranks rows, but its {label} beats no baseline."
+    return "Do not ship: as far as the held-out rows show, nothing was learned."
 
 
 def _score(summary: Summary) -> str:
@@ -69,7 +80,7 @@ def _gain(summary: Summary) -> str:
 
 def _persistence(summary: Summary) -> str:
     repeat = summary["baselines"][PERSISTENCE]
-    name = label_metric(summary["metric"], summary["positive"])
+    name = repeat["metric"]
     theirs, ours = (test[name]["value"] or 0 for test in (repeat["test"], summary["test"]))
     return (
         f"Repeating the last period's label scores {METRICS[name].label} {theirs:.3f}. The model's "
@@ -93,8 +104,7 @@ def _ties(summary: Summary) -> str | None:
 
 def verdict_lines(summary: Summary) -> list[str]:
     """What should stop a launch comes first, then the headline, then the evidence."""
-    lines = [f["message"] for f in summary["findings"] if f["check"] in BLOCKING]
-    lines += [headline(summary), _score(summary)]
+    lines = [*questions(summary), headline(summary), *_messages(summary, MISSED), _score(summary)]
     if summary["test"] is not None:
         lines += [_per_thousand(summary)] if summary["beats_baseline"] else []
         lines += [_gain(summary)] if summary["gains"] else []

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.decision.drivers import Drivers
-from bakeoff.decision.verdict import Summary, headline
-from bakeoff.findings import BLOCKING, CHECKS
+from bakeoff.decision.verdict import Summary, headline, questions
+from bakeoff.findings import CHECKS
 from bakeoff.measure.metrics import METRICS, Truth
 from bakeoff.measure.threshold import threshold_curve
 from bakeoff.report.evidence import Evidence
@@ -93,7 +93,7 @@ def render_page(
         lstrip_blocks=True,
     )
     templates.filters |= {"number": _number, "whole": lambda value: _number(value, 0)}
-    blocking = [f["message"] for f in summary["findings"] if f["check"] in BLOCKING]
+    blocking = questions(summary)
     table = evidence.confusion()
     tried = Counter((row["model"], name) for row in summary["tuning"] for name in row["params"])
     return templates.get_template("page.html").render(

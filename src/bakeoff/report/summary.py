@@ -6,13 +6,15 @@ from typing import Any
 
 import pandas as pd
 
+from bakeoff.decision.aims import persistence_metric
 from bakeoff.decision.choice import Choice
 from bakeoff.decision.classifier import Classifier
 from bakeoff.decision.evaluation import Evaluation
-from bakeoff.decision.promotion import Promotion
+from bakeoff.decision.status import decide_status
 from bakeoff.decision.verdict import Summary, verdict_lines
 from bakeoff.findings import CHECKS, Finding
 from bakeoff.measure.metrics import METRICS
+from bakeoff.recipe import Goal
 from bakeoff.search.models import BASELINE
 from bakeoff.search.trials import Trial
 
@@ -67,9 +69,8 @@ def summarise(
     model: Classifier,
     choice: Choice,
     evaluation: Evaluation,
-    promotion: Promotion,
     *,
-    metric: str,
+    goal: Goal,
     rows: dict[str, int],
     table: dict[str, str],
     findings: list[Finding],
@@ -85,15 +86,26 @@ def summarise(
                 "test": tests[row["model"]],
                 "test_at": evaluation.tests_at.get(row["model"], {}),
             }
-    order = list(CHECKS)
+    order, beats_baseline = list(CHECKS), evaluation.beats.get(BASELINE, False)
+    baselines = {
+        name: {
+            "test": tests[name],
+            "beaten": won,
+            "metric": goal.metric
+            if name == BASELINE
+            else persistence_metric(goal, classes.positive),
+        }
+        for name, won in evaluation.beats.items()
+    }
     unique = {finding.message: finding for finding in findings}.values()
     summary: Summary = {
         "run": facts.id,
+        "status": decide_status(findings, tested=bool(tests), beats_baseline=beats_baseline),
         "table": table,
         "target": classes.column,
         "classes": classes.labels,
         "positive": classes.positive_label,
-        "metric": metric,
+        "metric": goal.metric,
         "rows": rows,
         "features": [column.name for column in model.intake.columns],
         "inputs": model.intake.inputs,
@@ -104,14 +116,13 @@ def summarise(
         "winner": choice.winner,
         "threshold": model.threshold,
         "calibrated": model.design.rule.calibration is not None,
-        "beats_baseline": evaluation.beats.get(BASELINE, False),
+        "beats_baseline": beats_baseline,
         "test": tests.get(choice.winner),
         "test_at": evaluation.tests_at.get(choice.winner, {}),
-        "baselines": {n: {"test": tests[n], "beaten": won} for n, won in evaluation.beats.items()},
+        "baselines": baselines,
         "per_thousand": evaluation.per_thousand,
         "gains": evaluation.gains,
         "refit": refit,
-        "promotion": asdict(promotion),
         "learners": sorted({type(m.estimator).__module__.split(".")[0] for m in model.members_}),
         "report": facts.report,
     }

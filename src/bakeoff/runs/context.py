@@ -1,5 +1,6 @@
 """Bind the catalog to one study: its recipe, its tables and its folder."""
 
+import contextlib
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,13 +12,15 @@ from kedro.io import CatalogProtocol
 
 from bakeoff.errors import InputError
 from bakeoff.recipe import Recipe, Source, parse_recipe
-from bakeoff.runs.folder import Folder
+from bakeoff.runs.folder import folder_at
 from bakeoff.runs.hooks import RunHooks
 from bakeoff.runs.lineage import pin
 from bakeoff.runs.recipes import UNREADABLE, anchored
+from bakeoff.runs.secrets import Redaction
+from bakeoff.urls import is_url
 
 
-@dataclass
+@dataclass(repr=False)
 class Request:
     """A run asked for by the command or from Python, in place of a study under `conf`."""
 
@@ -26,6 +29,9 @@ class Request:
     credentials: dict[str, Any] = field(default_factory=dict)
     in_memory: bool = False  # return the predictions and write no file
     started: float = field(default_factory=time.time)
+
+    def __repr__(self) -> str:
+        return "Request()"  # plugins log a session's parameters, and these hold credentials
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # Kedro copies its parameters, and the frames may be large
@@ -40,9 +46,7 @@ class StudyContext(KedroContext):
         self.request: Request = request or Request(self._study_recipe())
         self.recipe = anchored(self.request.recipe, Path.cwd() if request else self.project_path)
         study = (self.env or self.config_loader.default_run_env).removeprefix("studies/")  # type: ignore[attr-defined]
-        self.folder = Folder(
-            Path(self.recipe.run.out or self.project_path / "data" / "runs" / study)
-        )
+        self.folder = folder_at(self.recipe.run.out or self.project_path / "data" / "runs" / study)
         self.entries = self._catalog_entries()
         self.config_loader["catalog"] = self.entries
         hooks = RunHooks(self.recipe, self.folder, self.entries, self.request)
@@ -69,7 +73,10 @@ class StudyContext(KedroContext):
             if entry.get("versioned"):
                 entry["filepath"] = (self.folder.path / entry["filepath"]).as_posix()
         table, scoring = self.recipe.table, self.recipe.scoring
-        own: dict[str, Any] = {"location": table.path, "download": table.download}
+        own: dict[str, Any] = {
+            "location": table.path,
+            "download": Redaction(dict(table)).safe["download"],
+        }
         if table.synthetic and not table.path:
             path = self.folder.path / "synthetic_marketing_list.csv"
             own = {"location": str(path), "synthetic": table.synthetic}
@@ -86,9 +93,17 @@ class StudyContext(KedroContext):
         )
         entries |= {"source": bound("source", table, own), "batch": bound("batch", *batch)}
         entries["test_source"]["location"] = table.test
-        if scoring.out:
+        if scoring.out and not is_url(scoring.out):
             entries["predictions"] |= {"filepath": Path(scoring.out).as_posix(), "versioned": False}
         return entries
+
+    def secrets(self) -> list[Any]:
+        """All that no message may show."""
+        sources = (self.recipe.table, self.recipe.scoring)
+        found = [Redaction(source.model_dump()).left_out for source in sources]
+        with contextlib.suppress(MissingConfigException, *UNREADABLE):
+            found.append(self.config_loader["credentials"])
+        return found
 
     @property
     def params(self) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from bakeoff.errors import InputError
 from bakeoff.report.summary import jsonable
 from bakeoff.runs.folder import publish, write_whole
 from bakeoff.table.synthetic import marketing_list
+from bakeoff.urls import is_url, with_safe_urls
 
 
 class SourceDataset(AbstractDataset[None, str | None]):
@@ -31,7 +32,7 @@ class SourceDataset(AbstractDataset[None, str | None]):
         self.metadata = metadata
 
     def load(self) -> str | None:
-        if self.location and "://" not in self.location:
+        if self.location and not is_url(self.location):
             path = Path(self.location)
             if self.synthetic:
                 write_whole(path, marketing_list(self.synthetic).to_csv(index=False).encode())
@@ -48,7 +49,7 @@ class SourceDataset(AbstractDataset[None, str | None]):
         raise DatasetError("A source is only read.")
 
     def _describe(self) -> dict[str, Any]:
-        return {"filepath": self.location}
+        return {"filepath": self.location and with_safe_urls(self.location)}
 
 
 class FileDataset(AbstractVersionedDataset[Any, Any]):

@@ -7,6 +7,7 @@ promoted.json
 
 import json
 import os
+import re
 import shlex
 import uuid
 from dataclasses import asdict, dataclass
@@ -14,9 +15,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
+from bakeoff.access import ANYONE, Access, create_for
 from bakeoff.errors import InputError, quote, suggest
+from bakeoff.urls import is_url, location
 
 FORMAT = 1
+RUN_ID = r"\d{4}-\d\d-\d\dT\d\d\.\d\d\.\d\d\.\d{3}Z-[0-9a-f]{4}"
 
 
 @dataclass(frozen=True)
@@ -50,14 +56,24 @@ def flush(path: Path) -> None:
         os.fsync(file.fileno())
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes, access: Access = ANYONE) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     staged = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
     try:
-        staged.write_bytes(content)
+        with create_for(staged, path, access) as file:
+            file.write(content)
         publish(staged, path)
     finally:
         staged.unlink(missing_ok=True)
+
+
+def folder_at(place: str | os.PathLike[str]) -> "Folder":
+    if is_url(text := location(place)):
+        raise InputError(
+            f"A study's folder cannot be a URL such as {text}: runs rely on file locks and on "
+            "renaming, which only a local or mounted disk has. Predictions can go to a URL."
+        )
+    return Folder(Path(text).expanduser().absolute())
 
 
 @dataclass(frozen=True)
@@ -67,13 +83,21 @@ class Folder:
     def home(self, run: str) -> Path:
         return self.path / "runs" / run
 
+    def homes(self) -> list[Path]:
+        """Any other folder under `runs` is the user's."""
+        return [home for home in self.path.glob("runs/*") if re.fullmatch(RUN_ID, home.name)]
+
+    def lock(self) -> FileLock:
+        """Held to announce, finish, promote or prune runs."""
+        return FileLock(self.path / "runs" / "prune.lock")
+
     def manifests(self) -> list[Manifest]:
         """The finished runs, oldest first."""
         found = []
-        for path in self.path.glob("runs/*/manifest.json"):
+        for path in (home / "manifest.json" for home in self.homes()):
             try:
                 fields = json.loads(path.read_bytes())
-            except FileNotFoundError:  # pruned just now
+            except FileNotFoundError:  # unfinished, or pruned just now
                 continue
             except ValueError:
                 raise InputError(
@@ -104,6 +128,11 @@ class Folder:
         if run is None or not runs:
             if live := self.live():
                 return live
+            if runs:
+                raise InputError(
+                    f"No run in {self.path} is live. Name one with --run, or make the newest live "
+                    f"with: {self.promote_command(list(runs)[-1])}"
+                )
             raise InputError(
                 f"{self.path} holds no finished run with a model. Train one there first."
             )
@@ -115,7 +144,9 @@ class Folder:
         return runs[matches[0]]
 
     def promote(self, run: str) -> None:
-        write_whole(self.path / "promoted.json", json.dumps({"run": run, "at": now()}).encode())
+        with self.lock():
+            event = {"run": self.find(run).run, "at": now()}
+            write_whole(self.path / "promoted.json", json.dumps(event).encode())
 
     def finish(self, manifest: Manifest) -> None:
         for file in manifest.files.values():
@@ -123,8 +154,8 @@ class Folder:
         text = json.dumps(asdict(manifest), indent=2)
         write_whole(self.home(manifest.run) / "manifest.json", text.encode())
 
-    def read(self, manifest: Manifest, dataset: str) -> bytes:
-        return (self.path / manifest.files[dataset]).read_bytes()
+    def promote_command(self, run: str) -> str:
+        return shlex.join(["bakeoff", "promote", str(self.path), run])
 
     def command(self, run: str) -> str:
         """The one command that trains a run again."""

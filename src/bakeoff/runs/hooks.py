@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from functools import partial
+import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,25 +12,27 @@ from kedro.framework.hooks import hook_impl
 from kedro.framework.project import pipelines
 from kedro.io import DataCatalog, MemoryDataset
 from kedro.pipeline import Node, Pipeline
-from pydantic import TypeAdapter
 
-from bakeoff.batch.write import check_destination
-from bakeoff.decision.promotion import LiveRun, Past
+from bakeoff.access import ANYONE, OWNER, Access, access_of
+from bakeoff.batch.write import Destination
 from bakeoff.errors import InputError, quote
 from bakeoff.measure.metrics import find_metric
 from bakeoff.recipe import Recipe
 from bakeoff.report.summary import RunFacts, jsonable
-from bakeoff.runs import stored
-from bakeoff.runs.folder import FORMAT, Folder, Manifest, now, write_whole
+from bakeoff.runs import promotion
+from bakeoff.runs.folder import FORMAT, Folder, Manifest, write_whole
 from bakeoff.runs.libraries import check_libraries, installed
 from bakeoff.runs.lineage import find_parent, inherited_files, pin
 from bakeoff.runs.prune import claim, discard
+from bakeoff.runs.readers import STATED, readers_of
 from bakeoff.runs.recipes import as_yaml, recorded
+from bakeoff.runs.remote import UploadDataset, check_destination
+from bakeoff.runs.stored import StoredRun
 from bakeoff.search.candidates import check_models
 from bakeoff.search.clock import Clock
 from bakeoff.table.cells import from_frame
-from bakeoff.table.labels import Classes
 from bakeoff.table.names import name_key
+from bakeoff.urls import is_url
 
 if TYPE_CHECKING:
     from bakeoff.runs.context import Request
@@ -51,7 +53,7 @@ class RunHooks:
         self.run = ""
         self.files: dict[str, str] = {}
         self.lock: BaseFileLock | None = None
-        self.destination: Path | None = None
+        self.access: Access = ANYONE
 
     def _path(self, dataset: str) -> Path:
         path = Path(self.entries[dataset]["filepath"])
@@ -88,23 +90,36 @@ class RunHooks:
         check_libraries(self.folder, manifest)
         for name in self._versioned(pipeline.inputs()):
             pin(catalog, name, manifest.version(name))
+        source = scoring if scoring.path or scoring.dataset else self.recipe.table
+        batch = OWNER if "batch" in self.request.frames else readers_of(source, self.folder.path)
+        run = StoredRun(self.folder, manifest)
+        self.access = batch & access_of(run.path("model"), self.folder.path)
+        destination = None
         if self.request.in_memory:
             catalog["predictions"] = MemoryDataset(copy_mode="assign")
         else:
-            self.destination = self._path("predictions")
-            trained_on = manifest.recipe.get("table", {})
-            batch = self.entries["batch"]
-            inputs = [
-                batch.get("location"),
-                batch.get("filepath"),
-                trained_on.get("path"),
-                trained_on.get("test"),
-            ]
-            check_destination(self.destination, inputs)
+            destination = self._destination(catalog, run)
         if not os.access(self.folder.path, os.W_OK):
             catalog["batch_report"] = MemoryDataset()
-        _give(catalog, destination=self.destination)
+            self.entries["batch_report"] = {}
+        _give(catalog, destination=destination, caution=run.caution)
         catalog["params:scoring"] = scoring.model_copy(update={"run": manifest.run})
+
+    @property
+    def out(self) -> str:
+        return self.recipe.scoring.out or str(self._path("predictions"))
+
+    def _destination(self, catalog: DataCatalog, run: StoredRun) -> Destination:
+        batch, table = self.entries["batch"], run.recipe.table
+        source = batch.get("location") or batch.get("filepath") or ""
+        trained_on = [table.path, table.test, (table.dataset or {}).get("filepath")]
+        check_destination(self.out, [source, *trained_on])
+        if is_url(self.out):
+            catalog["predictions"] = UploadDataset(self.out)
+            name = "predictions" + Path(self.out.split("?")[0]).suffix
+            return Destination(Path(tempfile.gettempdir(), name), OWNER)
+        out, local = Path(self.out), source and not is_url(source) and Path(source).exists()
+        return Destination(out, access_of(Path(source), out) if local else ANYONE)
 
     def _start_training(self, pipeline: Pipeline, catalog: DataCatalog) -> None:
         recipe, folder, manifests = self.recipe, self.folder, self.folder.manifests()
@@ -120,17 +135,24 @@ class RunHooks:
                 f"{folder.path} holds runs for the target {quote(manifests[-1].target)}, not "
                 f"{quote(recipe.target.column)}. Choose another folder with --out."
             )
+        self.access = OWNER if self.request.frames else readers_of(recipe.table, folder.path)
         if needed := self._versioned(pipeline.inputs()):
             parent = find_parent(folder, needed)
             check_libraries(folder, parent)
             self.files = inherited_files(parent, pipeline, pipelines["__default__"], recipe)
             for name in needed:
                 pin(catalog, name, parent.version(name))
-        self.lock = claim(folder, self.run, self.files)
+            self.access = access_of(folder.path / parent.files["raw_table"], folder.path)
+        self.access = STATED.get(recipe.run.readers or "", self.access)
         for name in self._versioned(pipeline.all_outputs()):
             self.files[name] = self._path(name).relative_to(folder.path).as_posix()
+        # The table may be the copy that an earlier run kept of a frame.
+        tables = [Path(path) for path in (recipe.table.path, recipe.table.test) if path]
+        copies = [p.relative_to(folder.path) for p in tables if p.is_relative_to(folder.path)]
+        self.lock = claim(folder, self.run, [*self.files.values(), *(p.as_posix() for p in copies)])
         text = as_yaml(self._repeatable_recipe())
         write_whole(folder.home(self.run) / "recipe.yml", text.encode())
+        tested = [m for m in manifests if m.result and m.result["threshold"] is not None]
         facts = RunFacts(
             self.run,
             str(self._path("html_report")),
@@ -142,7 +164,7 @@ class RunHooks:
         _give(
             catalog,
             facts=facts,
-            past=self._past(),
+            past_classes=StoredRun(folder, tested[-1]).classes if tested else None,
             clock=Clock(self.request.started, recipe.run.budget),
         )
 
@@ -152,17 +174,24 @@ class RunHooks:
         for name, key in (("source", "path"), ("test_source", "test")):
             if name in self.request.frames:
                 path = self.folder.home(self.run) / f"{name}.parquet"
-                from_frame(self.request.frames[name]).to_parquet(path)
+                with self.access.create(path) as file:
+                    from_frame(self.request.frames[name]).to_parquet(file)
                 settings["table"] = settings.get("table", {}) | {key: str(path)}
         return settings
 
-    def _past(self) -> Past:
-        folder, tested, live = self.folder, self.folder.tested(), self.folder.live()
-        last = stored.load(folder, tested[-1], "labels")["classes"] if tested else None
-        return Past(
-            TypeAdapter(Classes).validate_python(last) if last else None,
-            LiveRun(live.run, partial(stored.load, folder, live)) if live else None,
-        )
+    def _is_stored(self, dataset: str) -> bool:
+        """Predictions have permissions of their own."""
+        return dataset != "predictions" and bool(self._versioned({dataset}))
+
+    @hook_impl
+    def before_dataset_saved(self, dataset_name: str) -> None:
+        if self._is_stored(dataset_name):
+            self.access.make_folder(self._path(dataset_name).parent)
+
+    @hook_impl
+    def after_dataset_saved(self, dataset_name: str) -> None:
+        if self._is_stored(dataset_name):
+            self.access.limit(self._path(dataset_name))
 
     @hook_impl
     def before_node_run(self, node: Node) -> None:
@@ -180,7 +209,7 @@ class RunHooks:
         manifest = Manifest(
             format=FORMAT,
             run=self.run,
-            finished=now(),
+            finished="",
             target=self.recipe.target.column,
             files=dict(sorted(self.files.items())),
             recipe=jsonable(recorded(self.recipe)),
@@ -190,7 +219,7 @@ class RunHooks:
             ],
             result=summary and _result(summary),
         )
-        self.folder.finish(manifest)
+        promotion.finish(self.folder, manifest)
 
     def close(self) -> None:
         """However the run ended. An unfinished one takes its files with it."""
@@ -206,9 +235,5 @@ def _result(summary: dict[str, Any]) -> dict[str, Any]:
         if summary["test"]
         else dict.fromkeys(("value", "low", "high"))
     )
-    kept = ("winner", "metric", "threshold", "beats_baseline", "rows", "learners")
-    return (
-        {key: summary[key] for key in kept}
-        | figure
-        | {"promoted": summary["promotion"]["promoted"]}
-    )
+    kept = ("status", "winner", "metric", "threshold", "beats_baseline", "rows", "learners")
+    return {key: summary[key] for key in kept} | figure

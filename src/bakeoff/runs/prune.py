@@ -1,29 +1,39 @@
-"""Claim a run's place in its folder, and free the space of runs that nobody needs."""
+"""Claim a run's place in its folder, and free the space of runs that nobody needs.
 
+A folder may hold its user's files too. So a file is deleted only if a run's record lists it, or if
+it has one of our names in a place that is named by a run's id. A folder goes only once it is empty.
+"""
+
+import contextlib
 import json
-import shutil
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bakeoff.runs.folder import Folder, write_whole
+from bakeoff.runs.folder import RUN_ID, Folder, Manifest, write_whole
 
-_VERSIONS = "[0-9][0-9]_*/*/*"  # layer, dataset, run
+_CLAIM, _RUNNING, _PRUNED = "claim.json", "running.lock", "pruned.json"
+_OLD_CLAIM = "inherited.json"  # format 1 listed only the files of earlier runs
+_COPIES = ("source.parquet", "test_source.parquet")
+# The records come last, so that the next prune can finish an interrupted one.
+_IN_A_HOME = (*_COPIES, "recipe.yml", _RUNNING, _PRUNED, _OLD_CLAIM, _CLAIM)
+_DATASET = re.compile(rf"\d\d_\w+/([^/]+)/{RUN_ID}/\1|runs/{RUN_ID}/(test_)?source\.parquet")
+_STAGED = re.compile(r"\.(.+)\.[0-9a-f]{8}\.part")
 
 
 def _lock(folder: Folder, run: str) -> FileLock:
-    return FileLock(folder.home(run) / "running.lock", thread_local=False)
+    return FileLock(folder.home(run) / _RUNNING, thread_local=False)
 
 
-def _gate(folder: Folder) -> FileLock:
-    """Held while pruning, and while a run announces itself."""
-    return FileLock(folder.path / "runs" / "prune.lock")
+def claim(folder: Folder, run: str, files: Iterable[str]) -> FileLock:
+    """Announce the files that a run will write or read.
 
-
-def claim(folder: Folder, run: str, inherited: dict[str, str]) -> FileLock:
-    """The lock shows that the run is alive; the system releases it if the process dies."""
-    with _gate(folder):
-        write_whole(folder.home(run) / "inherited.json", json.dumps(inherited).encode())
+    The lock shows that the run is alive; the system releases it if the process dies.
+    """
+    with folder.lock():
+        write_whole(folder.home(run) / _CLAIM, json.dumps(list(files)).encode())
         lock = _lock(folder, run)
         lock.acquire()
     return lock
@@ -37,41 +47,73 @@ def _is_running(folder: Folder, run: str) -> bool:
         return True
 
 
+def _files_of(folder: Folder, run: str) -> set[Path]:
+    """What the run's records list: its own datasets, and those that it took from earlier runs."""
+    home, listed = folder.home(run), []
+    for name in ("manifest.json", _PRUNED):
+        with contextlib.suppress(FileNotFoundError):
+            listed += json.loads((home / name).read_bytes())["files"].values()
+    with contextlib.suppress(FileNotFoundError):
+        listed += json.loads((home / _CLAIM).read_bytes())
+    with contextlib.suppress(FileNotFoundError):
+        listed += json.loads((home / _OLD_CLAIM).read_bytes()).values()
+        listed += [p.relative_to(folder.path).as_posix() for p in folder.path.glob(f"*/*/{run}/*")]
+    listed += [f"runs/{run}/{name}" for name in _COPIES]
+    return {folder.path / file for file in listed if _DATASET.fullmatch(file)}
+
+
+def _remove(paths: Iterable[Path]) -> int:
+    """Delete files, what was staged to become them, and their folders if empty. Counts bytes."""
+    freed = 0
+    for path in paths:
+        beside = path.parent.glob(".*.part")
+        staged = [p for p in beside if (m := _STAGED.fullmatch(p.name)) and m[1] == path.name]
+        for file in (*staged, path):
+            if file.is_file():
+                freed += file.stat().st_size
+                file.unlink()
+        with contextlib.suppress(OSError):
+            path.parent.rmdir()
+    return freed
+
+
+def _home_files(folder: Folder, run: str) -> list[Path]:
+    return [folder.home(run) / name for name in ("manifest.json", *_IN_A_HOME)]
+
+
 def discard(folder: Folder, run: str) -> None:
     """Remove what a run that will never finish has written."""
-    for path in [*(p for p in folder.path.glob(_VERSIONS) if p.name == run), folder.home(run)]:
-        shutil.rmtree(path, ignore_errors=True)
+    own = [path for path in _files_of(folder, run) if path.parent.name == run]
+    with contextlib.suppress(OSError):  # the next prune will try again
+        _remove([*own, *_home_files(folder, run)])
 
 
-def _size(path: Path) -> int:
-    return sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
+def _kept(folder: Folder, manifests: list[Manifest], keep: int) -> tuple[set[str], str]:
+    """The live run and all since the last `keep` models, and the first id of those since."""
+    tested = [manifest.finished for manifest in manifests if manifest.result]
+    since = tested[-keep] if len(tested) >= keep else ""
+    recent, live = {m.run for m in manifests if m.finished >= since}, folder.live()
+    return recent | ({live.run} if live else set()), min(recent, default="")
 
 
 def prune(folder: Folder, keep: int) -> tuple[list[str], int]:
-    """Keep the live run, and all since the last `keep` models. Returns the runs and bytes gone."""
-    with _gate(folder):
-        homes = [home for home in (folder.path / "runs").iterdir() if home.is_dir()]
-        # Ask who is running first: a run that ends in between is then among the manifests.
-        running = [home for home in homes if _is_running(folder, home.name)]
-        manifests, live = folder.manifests(), folder.live()
-        tested = [manifest.finished for manifest in manifests if manifest.result]
-        since = tested[-keep] if len(tested) >= keep else ""
-        kept = [m for m in manifests if m.finished >= since or m == live]
-        files = [file for manifest in kept for file in manifest.files.values()]
-        for home in running:
-            files += json.loads((home / "inherited.json").read_bytes()).values()
-        needed = {(folder.path / file).parent for file in files}
-        spared = {home.name for home in running} | {manifest.run for manifest in kept}
-        oldest = min((m.run for m in kept if m.finished >= since), default="")
-        doomed = [home for home in homes if home.name not in spared]
-        for home in doomed:
-            (home / "manifest.json").unlink(missing_ok=True)
-        for path in folder.path.glob(_VERSIONS):
-            # Scoring has no manifest. Its reports go with age; its predictions are the user's.
-            scoring = path.parts[-3].endswith("scoring")
-            recent = scoring and (path.name >= oldest or path.parent.suffix != ".json")
-            doomed += [] if path in needed or path.name in spared or recent else [path]
-        freed = sum(map(_size, doomed))
-        for path in doomed:
-            shutil.rmtree(path)
-    return [manifest.run for manifest in manifests if manifest not in kept], freed
+    """Returns the finished runs that were deleted, and the bytes that were freed."""
+    with folder.lock():
+        records = ("manifest.json", _CLAIM, _OLD_CLAIM, _PRUNED)
+        runs = {home.name for home in folder.homes() if any((home / n).exists() for n in records)}
+        running = {run for run in runs if _is_running(folder, run)}
+        manifests = folder.manifests()
+        kept, oldest = _kept(folder, manifests, keep)
+        needed = {path for run in kept | running for path in _files_of(folder, run)}
+        doomed = sorted(runs - kept - running)
+        files = {path for run in doomed for path in _files_of(folder, run)}
+        for home in map(folder.home, doomed):
+            with contextlib.suppress(FileNotFoundError):
+                (home / "manifest.json").replace(home / _PRUNED)
+        # Scoring has no manifest. Its reports go with age; its predictions are the user's.
+        for path in folder.path.glob("10_scoring/batch_report.json/*/batch_report.json"):
+            if re.fullmatch(RUN_ID, path.parent.name) and path.parent.name < oldest:
+                files.add(path)
+        homes = [path for run in doomed for path in _home_files(folder, run)]
+        freed = _remove(path for path in (*sorted(files), *homes) if path not in needed)
+    return [manifest.run for manifest in manifests if manifest.run in doomed], freed

@@ -1,4 +1,4 @@
-"""Recipes as files: read one, anchor its paths, and record it without credentials."""
+"""Recipes as files: read one, anchor its paths, and record it without secrets."""
 
 import re
 from collections.abc import Mapping
@@ -11,11 +11,11 @@ from omegaconf.errors import OmegaConfBaseException
 
 from bakeoff.errors import InputError
 from bakeoff.recipe import Recipe, parse_recipe
+from bakeoff.runs.secrets import Redaction, filled_in
+from bakeoff.urls import is_url, location
 
 UNREADABLE = (yaml.YAMLError, OmegaConfBaseException, UnicodeError)
 _PATHS = {"table": ("path", "test"), "scoring": ("path", "out"), "run": ("out",)}
-_SECRET_KEY = re.compile(r"(?i)credentials|passw|secret|token|^(con|key|auth|headers)$|_key$")
-_SECRET_IN_URL = re.compile(r"(?<=://)[^/\s]*@|(?<=\S)\?\S*=\S*$")
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -35,9 +35,10 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 def anchored(recipe: Recipe, base: Path) -> Recipe:
     def absolute(path: str) -> str:
-        return path if "://" in path else str(base / Path(path).expanduser())
+        return path if is_url(path := location(path)) else str(base / Path(path).expanduser())
 
     settings = recipe.model_dump(exclude_defaults=True)
+    settings["table"] = filled_in(settings.get("table", {}))
     for section, keys in _PATHS.items():
         part = settings.get(section, {})
         part |= {key: absolute(part[key]) for key in keys if key in part}
@@ -51,28 +52,8 @@ def recorded(recipe: Recipe) -> dict[str, Any]:
     settings = recipe.model_dump(
         exclude_defaults=True, exclude={"scoring": True, "run": {"out", "scheduler"}}
     )
-    table = settings.get("table", {})
-    table |= _without_secrets(
-        {key: table[key] for key in ("path", "test", "dataset") if key in table}
-    )
+    settings["table"] = Redaction(settings.get("table", {})).safe
     return {key: value for key, value in settings.items() if value != {}} | {"seed": recipe.seed}
-
-
-def _without_secrets(value: Any, key: str = "") -> Any:
-    if key == "credentials":
-        # A name points into credentials.yml; inline ones become such a name.
-        return value if isinstance(value, str) else "table"
-    if isinstance(value, Mapping):
-        return {
-            name: _without_secrets(each, name)
-            for name, each in value.items()
-            if name == "credentials" or not _SECRET_KEY.search(str(name))
-        }
-    return (
-        _SECRET_IN_URL.sub("", value)
-        if isinstance(value, str) and "://" in value and key != "sql"
-        else value
-    )
 
 
 def as_yaml(settings: Mapping[str, Any]) -> str:

@@ -16,6 +16,7 @@ from bakeoff.table.preprocess import FEW_LEVELS, check_steps
 from bakeoff.table.schema import Column, Notation
 
 _KEEP = "To use it anyway, pass --keep."
+_ID, _FLAT, _GIVEAWAY = BY_THE_AUDIT = "an id", "constant or empty", "gives the target away"
 
 
 @dataclass(frozen=True)
@@ -67,14 +68,14 @@ def audit_rows(
             f"Set aside as an id, which tells rows apart but cannot predict: {listing(fresh, 20)}."
         )
         findings.append(Finding("id", fresh, f"{message} {_KEEP}"))
-        aside |= dict.fromkeys(fresh, "an id")
+        aside |= dict.fromkeys(fresh, _ID)
 
     columns = schema.describe_columns(rows[[n for n in rows if n not in aside]], stated, notation)
     typed = schema.read_columns(rows, columns)
     if flat := [c.name for c in columns if c.name not in kept and _is_constant(typed[c.name])]:
         message = f"Set aside as empty or the same in every training row: {listing(flat, 20)}."
         findings.append(Finding("constant", flat, message))
-        aside |= dict.fromkeys(flat, "constant or empty")
+        aside |= dict.fromkeys(flat, _FLAT)
     sample, alone = leaks.draw_sample(typed.reindex(range(len(rows))), outcomes), {}
     for column in (column for column in columns if column.name not in aside):
         name, scores = column.name, leaks.column_scores(sample, column)
@@ -83,7 +84,7 @@ def audit_rows(
             fate = "It stays in, as asked." if name in kept else f"It was set aside. {_KEEP}"
             message = f"{quote(name)} gives the target away almost exactly, {how}. {fate}"
             findings.append(Finding("giveaway", [name], message))
-            aside |= {} if name in kept else {name: "gives the target away"}
+            aside |= {} if name in kept else {name: _GIVEAWAY}
     columns = [column for column in columns if column.name not in aside]
     if not columns:
         reasons = "; ".join(f"{quote(name)}: {why}" for name, why in list(aside.items())[:10])

@@ -1,6 +1,5 @@
 """Checks for columns that make a model look better than it will be. They see training rows only."""
 
-import shlex
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ from lightgbm import LGBMClassifier
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
-from bakeoff.errors import listing, printable, quote
+from bakeoff.errors import listing, option, quote
 from bakeoff.findings import Finding
 from bakeoff.recipe import Preprocess
 from bakeoff.table import signal
@@ -156,7 +155,7 @@ def find_leak(sample: Sample, columns: list[Column], alone: dict[str, float]) ->
     names = [column.name for column in (suspect, *twins)]
     also = f" and those like it ({listing(names[1:])})" if twins else ""
     digits = 3 if without > 0.95 else 2
-    drops = " ".join(f"--drop {shlex.quote(printable(name))}" for name in names)
+    drops = " ".join(option("--drop", name) for name in names)
     return Finding(
         "leak",
         names,
@@ -191,7 +190,7 @@ def find_entity(sample: Sample, columns: list[Column]) -> Finding | None:
         "repeated_entity",
         [name],
         f"The same values of {quote(name)} recur in several rows, on both sides of the split. If "
-        f"the model must work for new ones, run again with --group {shlex.quote(printable(name))}",
+        f"the model must work for new ones, run again with {option('--group', name)}",
     )
 
 
@@ -210,6 +209,6 @@ def find_time_order(
                 [column.name],
                 f"{reason} {quote(column.name)}, but the split mixes earlier and later rows. If "
                 "the model will predict later rows, run again with "
-                f"--time {shlex.quote(printable(column.name))}",
+                f"{option('--time', column.name)}",
             )
     return None

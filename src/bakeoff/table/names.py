@@ -6,9 +6,16 @@ from collections.abc import Iterable, Sequence
 
 from bakeoff.errors import InputError, quote, suggest
 
+_ESCAPE = re.compile(r"\\([nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00(0[0-9a-f]|10)[0-9a-f]{4})")
+
 
 def name_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _unescaped(name: str) -> str:
+    """Advice spells out what a terminal cannot show, such as a line break, as Python does."""
+    return _ESCAPE.sub(lambda found: found[0].encode().decode("unicode_escape"), name)
 
 
 def match_columns(wanted: Iterable[str], columns: Iterable[str]) -> dict[str, str]:
@@ -23,6 +30,9 @@ def match_columns(wanted: Iterable[str], columns: Iterable[str]) -> dict[str, st
         if column not in exact:
             loose.setdefault(name_key(column), []).append(column)
     options = {name: [name] if name in exact else loose.get(name_key(name), []) for name in wanted}
+    for name in (name for name in wanted if "\\" in name and not options[name]):
+        spellings = {_unescaped(name), name}
+        options[name] = [c for c in present if c in spellings or _unescaped(c) in spellings]
     return {name: found[0] for name, found in options.items() if len(found) == 1}
 
 

@@ -56,16 +56,16 @@ def describe_rows(
         if split.after is not None:
             outcomes["late"] = outcomes["time"] > read_bound(split.after, column, whole_day=True)
         series = cells.keyed(table[per])[0] if per else np.zeros(len(table), dtype=int)
-        outcomes["previous"] = _previous_label(outcomes.assign(series=series)[usable])
+        outcomes["previous"] = _previous_label(outcomes.assign(series=series)[usable], split.gap)
     return outcomes[usable].reset_index(drop=True), findings
 
 
-def _previous_label(outcomes: pd.DataFrame) -> pd.Series:
-    """The commonest label at the series' previous timestamp."""
+def _previous_label(outcomes: pd.DataFrame, gap: int) -> pd.Series:
+    """The commonest label at the series' previous timestamp, or the last before the gap."""
     key = ["series", "time"]
     counts = outcomes.value_counts([*key, "label"]).reset_index()
     periods = counts.sort_values([*key, "count", "label"]).drop_duplicates(key, keep="last")
-    periods["previous"] = periods.groupby("series")["label"].shift()
+    periods["previous"] = periods.groupby("series")["label"].shift(gap + 1)
     found = outcomes[key].merge(periods, on=key, how="left")["previous"]
     return found.set_axis(outcomes.index)
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 import zipfile
 import zlib
 from collections import Counter
@@ -23,6 +24,7 @@ from bakeoff.errors import InputError, listing, quote, suggest
 from bakeoff.recipe import Source
 from bakeoff.table import layout
 from bakeoff.table.cells import from_frame, with_names
+from bakeoff.urls import is_url, safe_url
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 10_000
@@ -50,7 +52,11 @@ class Sighting:
 
 
 def origin_name(origin: Origin) -> str:
-    return PurePath(origin.split("?")[0]).name if isinstance(origin, str) else "The table"
+    return PurePath(_place(origin)).name if isinstance(origin, str) else "The table"
+
+
+def _place(location: str) -> str:
+    return re.split("[?;#]", safe_url(location))[0] if is_url(location) else location
 
 
 def _suffix(path: str) -> str:
@@ -117,7 +123,10 @@ def _most_rows(origin: Origin) -> int:
 @contextmanager
 def open_bytes(path: str) -> Iterator[Any]:
     # fsspec.open would take the brackets in a file's name for a pattern.
-    system, inner = fsspec.url_to_fs(path)
+    try:
+        system, inner = fsspec.url_to_fs(path)
+    except ValueError as error:
+        raise InputError(f"{path} cannot be opened: {error}.") from None
     compression = fsspec.utils.infer_compression(origin_name(path))
     with system.open(inner, "rb", compression=compression) as file:
         yield file
@@ -199,7 +208,8 @@ def _cell(value: Any) -> str:
 
 def _encoding(path: str) -> str:
     with open_bytes(path) as file:
-        blocks = iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b"")
+        lines = io.BufferedReader(file)
+        blocks = iter(lambda: lines.read(_BLOCK) + lines.readline(_BLOCK), b"")
         sample = next((block for block in blocks if not block.isascii()), b"")
     if sample.endswith(b"\n"):
         sample = sample[: len(sample) // 2 * 2]  # UTF-16 comes in pairs of bytes

@@ -9,6 +9,10 @@ from bakeoff.table import cells
 from bakeoff.table.numbers import read_numbers
 
 
+def fingerprints(typed: pd.DataFrame) -> np.ndarray:
+    return pd.util.hash_pandas_object(typed, index=False).to_numpy()
+
+
 def _is_tag(column: pd.Series, codes: np.ndarray, keys: pd.Index) -> bool:
     """An id, name or timestamp that differs in nearly every row, as it would between copies."""
     filled = int(np.sum((keys != "")[codes]))

@@ -4,11 +4,11 @@ import pandas as pd
 
 from bakeoff import recipe
 from bakeoff.decision.classifier import Intake
-from bakeoff.decision.promotion import Past
 from bakeoff.errors import InputError, listing
 from bakeoff.table import rows
 from bakeoff.table.audit import Audit, audit_rows
 from bakeoff.table.derive import Timeline
+from bakeoff.table.labels import Classes
 from bakeoff.table.preprocess import Preprocessor
 from bakeoff.table.read import Origin
 from bakeoff.table.rows import Labelling
@@ -43,7 +43,7 @@ def split_table(
     outcomes: pd.DataFrame,
     found_labels: Labelling,
     reading: Reading,
-    past: Past,
+    past_classes: Classes | None,
     target: recipe.Target,
     columns: recipe.Columns,
     split: recipe.Split,
@@ -52,7 +52,7 @@ def split_table(
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame, Labelling]:
     whole = raw_table.assign(**derived_columns)
     train, test, labels = rows.hold_out(
-        whole, outcomes, found_labels, reading, past.classes, target, columns, split, gain, seed
+        whole, outcomes, found_labels, reading, past_classes, target, columns, split, gain, seed
     )
     train_rows, test_rows = (
         whole.iloc[side["row"]].reset_index(drop=True) for side in (train, test)

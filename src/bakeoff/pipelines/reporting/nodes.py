@@ -7,11 +7,9 @@ import pandas as pd
 from bakeoff import recipe
 from bakeoff.batch.profile import Profile, make_profile
 from bakeoff.decision.choice import Choice
-from bakeoff.decision.classifier import Classifier, Intake
+from bakeoff.decision.classifier import Classifier
 from bakeoff.decision.drivers import Drivers, find_drivers
 from bakeoff.decision.evaluation import Evaluation, evaluate
-from bakeoff.decision.intervals import Forecast
-from bakeoff.decision.promotion import Past, Promotion, fingerprints, judge_promotion
 from bakeoff.decision.rule import probabilities_frame
 from bakeoff.decision.training import refitted
 from bakeoff.decision.verdict import Summary
@@ -23,7 +21,6 @@ from bakeoff.report.summary import RunFacts
 from bakeoff.search.baselines import baseline_scores
 from bakeoff.search.clock import Clock
 from bakeoff.search.compare import Heat
-from bakeoff.search.models import BASELINE
 from bakeoff.search.pool import open_pool
 from bakeoff.search.trials import truth_of
 from bakeoff.table.audit import Audit
@@ -122,45 +119,13 @@ def ship_model(
     test_outcomes: pd.DataFrame,
     ship: recipe.Ship,
     run: recipe.Run,
-) -> tuple[Classifier, pd.DataFrame]:
-    model, seen = copy.copy(trained_models[0]), train_features
+) -> Classifier:
+    model = copy.copy(trained_models[0])
     model.intake = replace(model.intake, timeline=timeline)
     if ship.refit:
         seen = pd.concat([train_features, test_features], ignore_index=True)
         model = refitted(model, seen, pd.concat([train_outcomes, test_outcomes]), run.jobs)
-    return model, pd.DataFrame({"fingerprint": fingerprints(seen)})
-
-
-def decide_promotion(
-    past: Past,
-    facts: RunFacts,
-    intake: Intake,
-    timeline: Timeline,
-    test_rows: pd.DataFrame,
-    test_predictions: pd.DataFrame,
-    labels: Labelling,
-    choice: Choice,
-    evaluation: Evaluation,
-    goal: recipe.Goal,
-    ship: recipe.Ship,
-) -> Promotion:
-    if past.live is None or ship.promote == "always":
-        return Promotion(
-            True, facts.id, "it is the newest run" if past.live else "it is the first run"
-        )
-    evidence = _evidence(test_predictions, labels, choice, goal)
-    promoted, reason = judge_promotion(
-        past.live,
-        replace(intake, timeline=timeline),
-        Forecast(evidence.probabilities, evidence.threshold),
-        rows=test_rows,
-        outcomes=test_predictions,
-        truth=evidence.truth,
-        metric=goal.metric,
-        figure=evaluation.tests.get(choice.winner, {}).get(goal.metric),
-        beats_baseline=evaluation.beats.get(BASELINE, False),
-    )
-    return Promotion(promoted, facts.id if promoted else past.live.id, reason)
+    return model
 
 
 def summarise_run(
@@ -168,7 +133,6 @@ def summarise_run(
     model: Classifier,
     choice: Choice,
     evaluation: Evaluation,
-    promotion: Promotion,
     reading: Reading,
     labels: Labelling,
     audit: Audit,
@@ -187,8 +151,7 @@ def summarise_run(
         model,
         choice,
         evaluation,
-        promotion,
-        metric=goal.metric,
+        goal=goal,
         rows={"read": reading.rows, "train": len(train_outcomes), "test": len(test_outcomes)},
         table={"name": reading.name, "sha256": reading.sha256},
         findings=[finding for stage in stages for finding in stage.findings] + fit_findings,

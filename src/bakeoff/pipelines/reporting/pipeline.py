@@ -23,8 +23,7 @@ def create_pipeline() -> Pipeline:
         [
             node(nodes.evaluate_on_test_rows, ["evaluation", "test_predictions"]),
             node(nodes.explain_model, ["drivers", "profile"]),
-            node(nodes.ship_model, ["model", "trained_rows"]),
-            node(nodes.decide_promotion, "promotion"),
+            node(nodes.ship_model, "model"),
             node(nodes.summarise_run, ["summary", "leaderboard", "metrics_table", "metric_ranks"]),
             node(nodes.draw_plots, plots),
             node(nodes.write_report, "html_report", **plots),

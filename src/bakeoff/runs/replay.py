@@ -1,0 +1,145 @@
+"""Replay the live model on a new run's table, and find which rows are new to it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.batch.checks import LEANED_ON
+from bakeoff.decision.classifier import Classifier
+from bakeoff.decision.intervals import Forecast
+from bakeoff.runs.stored import StoredRun
+from bakeoff.table import cells
+from bakeoff.table.audit import BY_THE_AUDIT
+from bakeoff.table.names import match_columns
+from bakeoff.table.repeats import fingerprints
+
+_MOST_ROWS = 60_000  # of each side of the split; more would sharpen no comparison
+
+
+def _doubted(run: StoredRun) -> set[str]:
+    return {c for f in run.findings if f.check in ("leak", "giveaway") for c in f.columns}
+
+
+def _both_sides(run: StoredRun, dataset: str, columns: list[str] | None = None) -> pd.DataFrame:
+    sides = [run.load(f"{side}_{dataset}", columns) for side in ("train", "test")]
+    return pd.concat(sides, ignore_index=True)
+
+
+@dataclass(frozen=True)
+class Replay:
+    new: StoredRun
+    live: StoredRun
+    model: Classifier  # the live one
+
+    @cached_property
+    def outcomes(self) -> pd.DataFrame:
+        """Of the rows that are replayed. `place` counts the training rows, then the held-out."""
+        outcomes, trained = _both_sides(self.new, "outcomes"), self.new.summary["rows"]["train"]
+        sides = np.split(np.arange(len(outcomes)), [trained])
+        places = np.concatenate([side[:: len(side) // _MOST_ROWS + 1] for side in sides])
+        outcomes = outcomes.iloc[places].assign(place=places, held_out=places >= trained)
+        return outcomes.reset_index(drop=True)
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        return _both_sides(self.new, "rows").iloc[self.outcomes["place"]].reset_index(drop=True)
+
+    @cached_property
+    def spelt(self) -> dict[str, str]:
+        """The live model's features that the table still has, with the table's spelling."""
+        names = [column.name for column in self.model.intake.columns]
+        if self.new.recipe.derive != self.live.recipe.derive:
+            names = [name for name in names if name not in self.model.intake.derived]
+        return match_columns(names, self.rows.columns)
+
+    @cached_property
+    def given_up(self) -> list[str]:
+        """Features that the user has removed, or that were doubted and no longer are."""
+        aside, still = self.new.load("audit")["set_aside"], _doubted(self.new)
+        features, doubted = self.new.summary["features"], _doubted(self.live)
+        removed = {name for name, why in aside.items() if why not in BY_THE_AUDIT}
+        return [
+            name
+            for name in self.live.summary["features"]
+            if (now := self.spelt.get(name)) is None
+            or now in removed
+            or (name in doubted and not (now in still and now in features))
+        ]
+
+    @cached_property
+    def typed(self) -> pd.DataFrame:
+        """As the live model reads the rows. A column that is gone is empty."""
+        intake = self.model.intake
+        named = self.rows[list(self.spelt.values())].set_axis(list(self.spelt), axis=1)
+        gone = {column.name: "" for column in intake.columns if column.name not in self.spelt}
+        return intake.typed(cells.blank(named, intake.missing).assign(**gone))
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """By the live model's class numbers, and negative where it has no such class."""
+        return self.model.intake.classes.encode(self.rows[self.new.summary["target"]])
+
+    @cached_property
+    def _marks(self) -> tuple[np.ndarray, np.ndarray]:
+        """Fingerprints of these rows and of the live run's, by the features that both have."""
+        same = [name for name in self.spelt if name not in self.given_up] or list(self.typed)
+        return fingerprints(self.typed[same]), fingerprints(
+            _both_sides(self.live, "features", same)
+        )
+
+    @cached_property
+    def added(self) -> np.ndarray:
+        """Rows that the live run did not have, on either side of its split."""
+        return ~np.isin(*self._marks)
+
+    @cached_property
+    def relabelled(self) -> float:
+        """Of the rows that both runs have, the share whose label has changed."""
+        labels = self.labels, _both_sides(self.live, "outcomes", ["label"])["label"]
+        now, then = (
+            pd.DataFrame({"mark": marks, "label": each})
+            for marks, each in zip(self._marks, labels, strict=True)
+        )
+
+        def shared(keys: list[str]) -> int:
+            counts = now.value_counts(keys).align(then.value_counts(keys), join="inner")
+            return int(np.minimum(*counts).sum())
+
+        return 1 - shared(["mark", "label"]) / both if (both := shared(["mark"])) else 0
+
+    @cached_property
+    def untrained(self) -> np.ndarray:
+        """Rows that the live model was not fitted on, and whose group and id it never met."""
+        summary = self.live.summary
+        fitted = slice(None if summary["refit"] else summary["rows"]["train"])
+        seen = np.isin(self._marks[0], self._marks[1][fitted])
+        keys = [run.recipe.split.group for run in (self.new, self.live)]
+        keys += [c for f in self.new.findings if f.check == "id" for c in f.columns]
+        here = match_columns(filter(None, keys), self.rows.columns)
+        for name, there in match_columns(here, self.live.columns("train_rows")).items():
+            met = cells.keyed(_both_sides(self.live, "rows", [there])[there].iloc[fitted])[1]
+            positions, values = cells.keyed(self.rows[here[name]])
+            seen |= (values.isin(met) & (values != ""))[positions]
+        return ~seen
+
+    def forecast(self, rows: np.ndarray, without: list[str]) -> Forecast:
+        kinds = {column.name: column.kind for column in self.model.intake.columns}
+        blanks = {name: "" if kinds[name] == "text" else np.nan for name in without}
+        typed = self.typed.iloc[rows].assign(**blanks)
+        return Forecast(self.model.probabilities(typed), self.model.threshold)
+
+    @cached_property
+    def leans_on_given_up(self) -> bool:
+        """Whether a real part of the live run's score came from columns that are now given up."""
+        columns = self.live.profile.columns
+        return sum(columns[name].weight for name in self.given_up) >= LEANED_ON
+
+    @cached_property
+    def promise(self) -> dict[str, dict[str, float]] | None:
+        """The live run's held-out figures, unless a column or its split may have flattered them."""
+        splits = [r.recipe.split.model_dump(exclude={"seed"}) for r in (self.new, self.live)]
+        asked = any(f.check in ("repeated_entity", "time_order") for f in self.live.findings)
+        fair = not (self.leans_on_given_up or asked) and splits[0] == splits[1]
+        return self.live.summary["test"] if fair else None
