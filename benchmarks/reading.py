@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 from harness import mixed_table, write_csv
 
-from bakeoff.decision.promotion import Past
 from bakeoff.pipelines.data_processing import nodes
 from bakeoff.recipe import parse_recipe
 
@@ -24,7 +23,7 @@ def read_and_audit(path: Path) -> None:
         outcomes,
         labels,
         reading,
-        Past(None, None),
+        None,
         r.target,
         r.columns,
         r.split,

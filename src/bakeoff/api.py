@@ -77,6 +77,8 @@ def _settings(recipe: RecipeLike) -> dict[str, Any]:
         return copy.deepcopy(dict(recipe or {}))
     from bakeoff.runs.recipes import read_settings
 
+    if is_url(place := location(recipe)):
+        raise InputError(f"A recipe is a local file, not a URL such as {place}.")
     return read_settings(Path(recipe))
 
 

@@ -16,6 +16,7 @@ from bakeoff import __version__, api
 from bakeoff.errors import InputError, NotLiveError, count
 from bakeoff.runs.folder import folder_at
 from bakeoff.runs.stored import StoredRun
+from bakeoff.urls import with_safe_urls
 
 _STARTED = time.time()
 
@@ -222,7 +223,9 @@ def main() -> None:
     try:
         code = bakeoff.main(prog_name="bakeoff", standalone_mode=False) or 0
     except click.ClickException as error:
-        error.show()
+        shown = io.StringIO()
+        error.show(shown)
+        click.echo(with_safe_urls(shown.getvalue()), err=True, nl=False)
         code = error.exit_code
     except click.Abort:
         click.echo("Stopped. Earlier runs are unchanged.", err=True)

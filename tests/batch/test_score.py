@@ -161,8 +161,13 @@ def test_no_small_clean_batch_is_refused_however_skewed_its_columns(train):
     assert [found for b in batches if (found := broken_columns(b, columns, run.profile))] == []
 
 
+def test_a_few_of_the_newest_customers_are_no_change_of_unit(train):
+    table = customers(1_000).assign(age=lambda t: (t["age"] - 33).clip(1) ** 2)
+    assert len(bakeoff.score(train(table).out, table[table["age"] == 1].head(20))) == 20
+
+
 def test_one_row_with_nothing_in_it_is_refused(trained):
-    with pytest.raises(BrokenBatchError, match="Every cell"):
+    with pytest.raises(BrokenBatchError, match="No cell"):
         bakeoff.score(trained.out, batch(1).map(lambda _: "#N/A"))
 
 

@@ -69,6 +69,17 @@ def test_a_model_must_beat_repeating_a_label_that_persists(train, stays, gap, st
     assert ("clearly worse than repeating" in result.verdict) == (status == "do_not_ship")
 
 
+def test_a_panels_series_are_found_without_being_named(train):
+    random = np.random.default_rng(0)
+    shut = np.logical_xor.accumulate(random.random((30, 60)) < 0.04, axis=0) ^ (np.arange(60) < 30)
+    table = pd.DataFrame(random.normal(size=(1_800, 4)) + 0.6 * shut.reshape(-1, 1)).add_prefix("x")
+    table = table.assign(month=np.arange(1_800) // 60, shop=np.arange(1_800) % 60, y=shut.ravel())
+    summary = train(table, "y", time="month", drop="shop").summary
+    repeated = summary["baselines"]["same_as_last_period"]["test"]["accuracy"]["value"]
+    assert repeated == pytest.approx((shut[24:] == shut[23:-1]).mean())
+    assert summary["status"] == "do_not_ship"
+
+
 FINDINGS = st.lists(
     st.builds(Finding, st.sampled_from(list(CHECKS)), st.lists(st.sampled_from("abc")), st.just(""))
 )

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import QUICK, customers, invoke, numbers_of, saved
+from kit import QUICK, command, customers, invoke, numbers_of, saved
 
 import bakeoff
 from bakeoff.cli import archive_conf, cli
@@ -67,6 +67,19 @@ def test_what_is_left_out_is_asked_for_and_gives_the_same_source(source, monkeyp
     for name, value in redaction.left_out.items():
         monkeypatch.setenv(name, value if isinstance(value, str) else json.dumps(value))
     assert filled_in(redaction.safe) == source
+
+
+def test_a_comment_in_a_query_is_not_recorded():
+    sql = f"""select "a--b", '--' from t -- login {SECRET}\n/* {SECRET}'s */where a"""
+    safe = Redaction({"dataset": {"sql": sql}}).safe["dataset"]["sql"]
+    assert safe.split() == ["select", '"a--b",', "'--'", "from", "t", "where", "a"]
+
+
+def test_a_url_in_the_wrong_place_shows_no_secret():
+    url = f"https://host.example/t.csv?ticket={SECRET}"
+    for arguments in (["a.csv", url], ["a.csv", "--recipe", url]):
+        done = command("run", *arguments, "--target", "y")
+        assert (done.returncode, "t.csv?ticket=***" in done.stderr) == (2, True), done.stderr
 
 
 def test_a_table_behind_a_token_trains_again_once_the_token_is_given(train, web, monkeypatch):

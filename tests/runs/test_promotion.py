@@ -42,7 +42,25 @@ BROKEN = {
     "shuffled": (relabelled(GROWN.index >= 0, np.roll(GROWN["renewed"], 1)), "Do not ship"),
     "flipped": (GROWN.replace({"renewed": OTHER}), "collapses"),
     "flipped tonight": (relabelled(ADDED, GROWN["renewed"].map(OTHER)), "400 new rows"),
-    "mostly shuffled": (relabelled(GROWN.index % 3 > 0, np.roll(GROWN["renewed"], 1)), "collapses"),
+    "renamed and flipped": (
+        GROWN.replace({"renewed": {"no": "true", "yes": "false"}}),
+        "collapses",
+    ),
+    "old rows flipped": (
+        relabelled(GROWN.index < 400, GROWN["renewed"].map(OTHER)),
+        "another label",
+    ),
+    "all yes tonight": (relabelled(ADDED, "yes"), 'all have the label "yes"'),
+    "renewals lost": (GROWN[(GROWN["renewed"] == "no") | (GROWN.index % 5 == 0)], "has gone from"),
+    "swapped": (
+        GROWN.assign(age=GROWN["visits"] * 4 + 40, visits=(GROWN["age"] - 20) // 6),
+        "shifted",
+    ),
+    "columns lost": (GROWN[["balance", "renewed"]], "lost most"),
+    "mostly shuffled": (
+        relabelled(GROWN.index % 3 > 0, np.roll(GROWN["renewed"], 1)),
+        "the live model",
+    ),
     "recoded": (GROWN.replace({"renewed": {"no": "yes", "yes": "twice"}}), "collapses"),
     "a stray class": (relabelled(GROWN.index % 50 == 0, "pending"), "decides between two"),
     "zeroed": (GROWN.assign(age=0), '"age" is 0'),

@@ -18,6 +18,7 @@ _BY_CHANCE = 1e-4  # per column: a refusal stops someone's night
 # Any row may be odd once in twenty times, whatever training saw. So it takes four rows that are
 # all odd in one way to refuse a batch.
 _ODD_ROW = 0.05
+_FEW_ROWS = 100
 
 
 def _more_than(found: int, rows: int, share: float, effect: float, alpha: float) -> bool:
@@ -64,11 +65,18 @@ def _factor_by_chance(profile: ColumnProfile, now: Tally) -> float:
     return float(10 ** min(4 * spread / np.sqrt(max(now.nonzero, 1)), 300))
 
 
+def _one_segment(profile: ColumnProfile, now: Tally) -> bool:
+    """A few rows of a size that is common in training, such as those of the newest customers."""
+    sizes = np.log10([abs(cut) for cut in profile.scale.cuts[1:-1] if abs(cut) > 1e-300])
+    typical = now.magnitude / now.nonzero
+    return now.rows < _FEW_ROWS and len(sizes) > 0 and sizes.min() <= typical <= sizes.max()
+
+
 def _changed_scale(profile: ColumnProfile, now: Tally) -> str | None:
     before, scale = profile.tally, profile.scale
     factor = _factor(before, now)
     size, few_values = max(factor, 1 / factor), len(scale.cuts) <= 8
-    if size >= max(8, _factor_by_chance(profile, now)):
+    if size >= max(8, _factor_by_chance(profile, now)) and not _one_segment(profile, now):
         way = "large" if factor > 1 else "small"
         return f"has values about {size:,.3g} times as {way} as in training"
     zeros = before.filled - before.nonzero
@@ -84,15 +92,26 @@ def _changed_scale(profile: ColumnProfile, now: Tally) -> str | None:
     return None
 
 
+def _leaned_on(
+    typed: pd.DataFrame, columns: list[Column], profile: Profile
+) -> Iterator[tuple[Column, ColumnProfile, Tally]]:
+    for column in columns:
+        if (own := profile.columns[column.name]).weight >= LEANED_ON:
+            yield column, own, tally(countable(typed[column.name], column), own.scale)
+
+
 def broken_columns(typed: pd.DataFrame, columns: list[Column], profile: Profile) -> dict[str, str]:
     """How each column is broken, among those that the model leans on."""
-    found = {}
-    for column in columns:
-        own = profile.columns[column.name]
-        if own.weight >= LEANED_ON:
-            now = tally(countable(typed[column.name], column), own.scale)
-            found[column.name] = _breakage(column, own, now)
-    return {name: how for name, how in found.items() if how}
+    counted = _leaned_on(typed, columns, profile)
+    return {c.name: how for c, own, now in counted if (how := _breakage(c, own, now))}
+
+
+def shifted_columns(
+    typed: pd.DataFrame, columns: list[Column], profile: Profile
+) -> dict[str, float]:
+    """The share of each column's rows that has moved, among those that the model leans on."""
+    counted = _leaned_on(typed, [c for c in columns if c.kind != "date"], profile)
+    return {c.name: _shift(own.tally, now, _BY_CHANCE) for c, own, now in counted}
 
 
 def _column_findings(
@@ -142,8 +161,10 @@ def check_batch(
         )
     ]
     full = [name for name, own in profile.columns.items() if not own.tally.gaps]
-    if len(full) > 1 and not any(counted.filled for counted in tallies.values()):
-        return [Finding("broken", full, "Every cell that the model needs is empty or unreadable.")]
+    useless = [name for name in full if tallies[name].filled == tallies[name].unseen]
+    if len(useless) > max(0.75 * len(full), 1):
+        message = f"No cell of {listing(useless)} holds a value that the model can use."
+        return [Finding("broken", useless, message)]
     # Later dates are no drift, and neither is what they do to the scores.
     dated = any(c.kind == "date" and profile.columns[c.name].weight >= LEANED_ON for c in columns)
     if not dated and (moved := _shift(profile.scores.tally, scores, alpha)):

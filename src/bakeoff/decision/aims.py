@@ -45,7 +45,8 @@ def _flagged(scored: Scored) -> np.ndarray:
 
 
 def _shown(found: Interval) -> str:
-    return f"{found.value:.1%} (95% interval {found.low:.1%} to {found.high:.1%})"
+    value, low, high = np.clip(found, 0, 1)
+    return f"{value:.1%} (95% interval {low:.1%} to {high:.1%})"
 
 
 def _gain(bootstrap: Bootstrap, forecast: Forecast, goal: Goal) -> Iterator[Finding]:
@@ -100,7 +101,7 @@ def _rate(bootstrap: Bootstrap, forecast: Forecast, name: str, aim: float) -> It
     message = f"The {name} on the held-out rows is {_shown(found)}, where {aim:.0%} was asked."
     if found.high < aim:
         reach = _precision_in_reach(truth, scores, aim) if name == "precision" else ""
-        yield Finding(MISSED, [], f"{message} {reach or f'Plan with {found.low:.0%}.'}")
+        yield Finding(MISSED, [], f"{message} {reach or f'Plan with {max(found.low, 0):.0%}.'}")
     elif found.value < aim - _FAR_SHORT or np.sum(scores > forecast.threshold) < _FEWEST_FLAGGED:
         advice = "Too few rows are flagged or positive to tell. Ask for less, or test on more rows."
         yield Finding("aim", [], f"{message} {advice}")

@@ -82,10 +82,13 @@ def _persistence(summary: Summary) -> str:
     repeat = summary["baselines"][PERSISTENCE]
     name = repeat["metric"]
     theirs, ours = (test[name]["value"] or 0 for test in (repeat["test"], summary["test"]))
-    return (
-        f"Repeating the last period's label scores {METRICS[name].label} {theirs:.3f}. The model's "
-        f"{ours:.3f} is {'' if repeat['beaten'] else 'not '}clearly better."
-    )
+    said = f"Repeating the last period's label scores {METRICS[name].label} {theirs:.3f}"
+    if repeat["beaten"]:
+        return f"{said}. The model's {ours:.3f} is clearly better."
+    if _messages(summary, "last_period"):
+        return f"{said}. The model's {ours:.3f} is not clearly better."
+    guesses = (repeat["test"]["roc_auc"]["low"] or 0) <= 0.5
+    return f"{said}, against the model's {ours:.3f}{', but only guesses' if guesses else ''}."
 
 
 def _ties(summary: Summary) -> str | None:

@@ -14,6 +14,7 @@ from bakeoff.table import cells
 from bakeoff.table.audit import BY_THE_AUDIT
 from bakeoff.table.names import match_columns
 from bakeoff.table.repeats import fingerprints
+from bakeoff.table.schema import Column
 
 _MOST_ROWS = 60_000  # of each side of the split; more would sharpen no comparison
 
@@ -55,17 +56,25 @@ class Replay:
         return match_columns(names, self.rows.columns)
 
     @cached_property
+    def doubted(self) -> set[str]:
+        return _doubted(self.live)
+
+    @property
+    def kept(self) -> list[Column]:
+        return [c for c in self.model.intake.columns if c.name not in self.given_up]
+
+    @cached_property
     def given_up(self) -> list[str]:
         """Features that the user has removed, or that were doubted and no longer are."""
         aside, still = self.new.load("audit")["set_aside"], _doubted(self.new)
-        features, doubted = self.new.summary["features"], _doubted(self.live)
+        features = self.new.summary["features"]
         removed = {name for name, why in aside.items() if why not in BY_THE_AUDIT}
         return [
             name
             for name in self.live.summary["features"]
             if (now := self.spelt.get(name)) is None
             or now in removed
-            or (name in doubted and not (now in still and now in features))
+            or (name in self.doubted and not (now in still and now in features))
         ]
 
     @cached_property
@@ -79,7 +88,18 @@ class Replay:
     @cached_property
     def labels(self) -> np.ndarray:
         """By the live model's class numbers, and negative where it has no such class."""
-        return self.model.intake.classes.encode(self.rows[self.new.summary["target"]])
+        old, new = self.model.intake.classes, self.new.classes
+        places = pd.Index(old.keys).get_indexer(new.keys)
+        if old.positive is not None and new.positive is not None:
+            # Two classes match up under other names too: by one that stays, or by the positive.
+            stays = np.flatnonzero(places >= 0)
+            at, there = (stays[0], places[stays[0]]) if len(stays) else (new.positive, old.positive)
+            places[[at, 1 - at]] = there, 1 - there
+        return places[self.outcomes["label"]]
+
+    @cached_property
+    def live_labels(self) -> np.ndarray:
+        return _both_sides(self.live, "outcomes", ["label"])["label"].to_numpy()
 
     @cached_property
     def _marks(self) -> tuple[np.ndarray, np.ndarray]:
@@ -97,7 +117,7 @@ class Replay:
     @cached_property
     def relabelled(self) -> float:
         """Of the rows that both runs have, the share whose label has changed."""
-        labels = self.labels, _both_sides(self.live, "outcomes", ["label"])["label"]
+        labels = self.labels, self.live_labels
         now, then = (
             pd.DataFrame({"mark": marks, "label": each})
             for marks, each in zip(self._marks, labels, strict=True)
@@ -142,4 +162,4 @@ class Replay:
         splits = [r.recipe.split.model_dump(exclude={"seed"}) for r in (self.new, self.live)]
         asked = any(f.check in ("repeated_entity", "time_order") for f in self.live.findings)
         fair = not (self.leans_on_given_up or asked) and splits[0] == splits[1]
-        return self.live.summary["test"] if fair else None
+        return self.live.summary["test"] if fair and self.live.summary["beats_baseline"] else None

@@ -25,7 +25,7 @@ _SAFE_KEYS = frozenset(
 )
 _BY_COLUMN = ("dtype", "parse_dates", "date_format", "na_values")  # their keys are column names
 _BLANK = re.compile(r"<(BAKEOFF_[A-Z0-9_]+)( as YAML)?>")
-_SETTING_IN_SQL = re.compile(r"'(?:[^']|'')*'")
+_TEXT_IN_SQL = re.compile(r"""'(?:[^']|'')*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*.*?\*/""", re.S)
 _SHORTEST = 4  # a shorter text would match all over a message
 
 
@@ -55,11 +55,13 @@ class Redaction:
 
         def literal(found: re.Match[str]) -> str:
             """A quoted `key=value` in a query is a connection string."""
+            if found[0][0] != "'":  # a quoted name stays, and a comment goes
+                return found[0] if found[0][0] in '"`' else " "
             inner = with_safe_urls(found[0][1:-1], hide)
             return f"'{hide('text', inner) if '=' in inner and '://' not in inner else inner}'"
 
         if key == "sql":
-            return _SETTING_IN_SQL.sub(literal, text)
+            return _TEXT_IN_SQL.sub(literal, text)
         return safe_url(text, hide) if is_url(text) else text
 
     def _entry(self, entry: Mapping[str, Any]) -> dict[str, Any]:

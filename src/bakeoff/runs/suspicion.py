@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import logit
 
-from bakeoff.batch.checks import LEANED_ON, broken_columns
+from bakeoff.batch.checks import LEANED_ON, broken_columns, shifted_columns
 from bakeoff.decision.intervals import Bootstrap, Interval, clearly_worse, clusters_of
 from bakeoff.errors import count, listing, option, quote
 from bakeoff.measure.metrics import METRICS, Truth
@@ -14,13 +15,16 @@ from bakeoff.table.names import match_columns
 _FEWEST_ROWS = 20
 _MOST_ROWS = 4_000  # a collapse is plain on far fewer
 _CUT_SHORT = 0.2  # of the live run's rows; half of them would cost a model little
-_RELABELLED = 0.05  # fewer changed labels are corrections, and cannot halve a score
+_RELABELLED = 0.05  # fewer changed labels are corrections
+_ODDS = 3  # no class grows or shrinks so much in a table that only gains or loses a night's rows
+_MOVED = 0.3  # the same, for the share of a column's rows that lie elsewhere
+_UNRIPE = 0.02  # of the table: so few new rows may well have had no time for their outcome
 _TOO_GOOD = 0.25  # of the live run's error; an honest new column seldom leaves less
 
 
 def suspicions(replay: Replay) -> Iterator[str]:
     """The cheap checks come first, since only the first sign is wanted."""
-    for check in (_classes, _rows, _columns, _new_leak, _collapse):
+    for check in (_classes, _size, _columns, _new_leak, _collapse, _shares):
         yield from check(replay)
 
 
@@ -35,20 +39,24 @@ def _classes(replay: Replay) -> Iterator[str]:
         yield f"it has the classes {listing(labels)}, where the live model decides between two"
 
 
-def _rows(replay: Replay) -> Iterator[str]:
+def _size(replay: Replay) -> Iterator[str]:
     now, then = (run.summary["rows"] for run in (replay.new, replay.live))
     now, then = (rows["train"] + rows["test"] for rows in (now, then))
     if now < _CUT_SHORT * then and replay.added.mean() < 0.5:
         yield f"it is cut short, to {now:,} of the live run's {then:,} rows"
-
-
-def _broken(replay: Replay, rows: np.ndarray) -> dict[str, str]:
-    columns = [c for c in replay.model.intake.columns if c.name not in replay.given_up]
-    return broken_columns(replay.typed[rows], columns, replay.live.profile)
+    features, doubted = replay.live.summary["features"], replay.doubted
+    gone = [name for name in features if name not in replay.spelt and name not in doubted]
+    if (
+        len(gone) > max(len(features) / 2, 2)
+        and replay.new.recipe.derive == replay.live.recipe.derive
+    ):
+        scores = [run.summary["test"] for run in (replay.new, replay.live)]
+        if scores[1] and clearly_worse(scores[0]["roc_auc"], scores[1]["roc_auc"], 1):
+            yield f"it has lost most of its columns: {listing(gone)}"
 
 
 def _columns(replay: Replay) -> Iterator[str]:
-    for name, how in _broken(replay, np.ones(len(replay.typed), dtype=bool)).items():
+    for name, how in broken_columns(replay.typed, replay.kept, replay.live.profile).items():
         yield f"{quote(name)} {how}"
     aside, profile = replay.new.load("audit")["set_aside"], replay.live.profile.columns
     for name, now in replay.spelt.items():
@@ -66,8 +74,8 @@ def _new_leak(replay: Replay) -> Iterator[str]:
         if 1 - now["value"] < _TOO_GOOD * (1 - then["value"]) and clearly_worse(then, now, 1):
             yield (
                 f"ROC AUC leaps from {then['value']:.3f} to {now['value']:.3f} with the new "
-                f"{listing(fresh)}, which may be known only afterwards (if it is known in time, "
-                f"say so with {' '.join(option('--keep', name) for name in fresh[:6])} )"
+                f"{listing(fresh)}. Run again with "
+                f"{' '.join(option('--keep', name) for name in fresh[:6])} if that is known in time"
             )
 
 
@@ -75,39 +83,78 @@ def _ranking(replay: Replay, chosen: np.ndarray) -> Interval | None:
     """The live model's ROC AUC on these rows."""
     rows = np.flatnonzero(chosen & (replay.labels >= 0))
     rows = rows[:: len(rows) // _MOST_ROWS + 1]
-    if len(rows) < _FEWEST_ROWS:
+    if len(rows) < _FEWEST_ROWS or len(np.unique(replay.labels[rows])) < 2:
         return None
-    classes, labels = replay.model.intake.classes, replay.labels
-    if len(np.unique(labels[labels >= 0])) == 1:  # its other classes go by new names
-        labels = np.where(labels < 0, (labels.max() + 1) % len(classes.labels), labels)
-        rows = np.flatnonzero(chosen)[:: int(chosen.sum()) // _MOST_ROWS + 1]
-    if len(np.unique(labels[rows])) < 2:
-        return None
-    truth = Truth(labels[rows], len(classes.labels), classes.positive)
+    classes = replay.model.intake.classes
+    truth = Truth(replay.labels[rows], len(classes.labels), classes.positive)
     bootstrap = Bootstrap(truth, clusters_of(replay.outcomes.iloc[rows]))
     return bootstrap.interval(replay.forecast(rows, []), METRICS["roc_auc"])
 
 
 def _collapse(replay: Replay) -> Iterator[str]:
-    """The live model has clearly lost half of its lead over guessing, or ranks rows backwards."""
+    """A lower score alone may be drift, or a promise that was false, and retraining is its cure.
+
+    So it takes a collapse, or a lower score with a change in the table that explains it.
+    """
     if replay.leans_on_given_up and len(replay.spelt) < len(replay.typed.columns):
         return
-    promised = (
-        (replay.promise or {}).get("roc_auc") if replay.live.summary["beats_baseline"] else None
-    )
-    half = (0.5 + promised["low"]) / 2 if promised else 0.5
-    against = f", where it promised {promised['value']:.3f}" if promised else ""
-    every, added = np.ones(len(replay.labels), dtype=bool), replay.added
-    # Rows that are just as they were cannot show a broken table, only a promise that was false.
-    whole = _ranking(replay, every)
-    if whole and whole.high < (half if replay.relabelled >= _RELABELLED else 0.5):
-        yield f"the live model collapses on its rows, to ROC AUC {whole.value:.3f}{against}"
+    promised = replay.promise["roc_auc"] if replay.promise else None
+    added, profile = replay.added, replay.live.profile
     rows = count(int(added.sum()), "new row")
-    found = _ranking(replay, added)
-    if found and found.high < half:
-        yield f"the live model collapses on its {rows}, to ROC AUC {found.value:.3f}{against}"
-    # New rows bring new months and codes. Those count as broken only if they do harm.
-    harmed = found and promised and clearly_worse(found._asdict(), promised, 1)
-    for name, how in _broken(replay, added).items() if added.sum() >= _FEWEST_ROWS else ():
-        if harmed or not replay.typed.loc[added, name].fillna(0).astype(bool).any():
-            yield f"among its {rows}, {quote(name)} {how}"
+
+    def fell(found: Interval | None) -> bool:
+        return bool(found and promised and clearly_worse(found._asdict(), promised, 1))
+
+    def scores(found: Interval) -> str:
+        against = f", where it promised {promised['value']:.3f}" if promised else ""
+        return f"ROC AUC {found.value:.3f}{against}"
+
+    whole = _ranking(replay, replay.untrained) or _ranking(replay, np.ones_like(added))
+    new = _ranking(replay, added)
+    if new and new.high < ((0.5 + promised["low"]) / 2 if promised else 0.5):
+        yield f"the live model collapses on its {rows}, to {scores(new)}"
+    if whole and whole.high < 0.5:
+        yield f"the live model collapses on its rows, to {scores(whole)}"
+    if whole and fell(whole):
+        causes = [
+            f"{quote(name)} has shifted in {moved:.0%} of the rows"
+            for name, moved in shifted_columns(replay.typed, replay.kept, profile).items()
+            if moved >= _MOVED
+        ]
+        if replay.relabelled >= _RELABELLED:
+            causes.insert(0, f"{replay.relabelled:.0%} of the old rows have another label")
+        yield from (f"{cause}, and the live model falls to {scores(whole)}" for cause in causes)
+    if added.sum() >= _FEWEST_ROWS:
+        # New rows bring new months and codes. Those count as broken only if they do harm.
+        for name, how in broken_columns(replay.typed[added], replay.kept, profile).items():
+            if fell(new) or not replay.typed.loc[added, name].fillna(0).astype(bool).any():
+                yield f"among its {rows}, {quote(name)} {how}"
+
+
+def _shares(replay: Replay) -> Iterator[str]:
+    """Lost or reset labels leave the ranking alone, but move every probability."""
+    names, labels, added = replay.model.intake.classes.labels, replay.labels, replay.added
+    if (
+        not replay.promise
+        or replay.new.recipe.goal.prevalence != replay.live.recipe.goal.prevalence
+    ):
+        return
+    if (labels < 0).all():
+        return
+    then, now = (
+        np.bincount(each[each >= 0], minlength=len(names)) + 0.5
+        for each in (replay.live_labels, labels)
+    )
+    shares = then / then.sum()
+    moved = np.abs(logit(now / now.sum()) - logit(shares))
+    for at in np.flatnonzero(moved > np.maximum(np.log(_ODDS), 5 * np.sqrt(1 / now + 1 / then))):
+        yield (
+            f"{quote(names[at])} has gone from {shares[at]:.1%} to {now[at] / now.sum():.1%} of "
+            "the rows"
+        )
+    spelt = replay.rows.loc[added, replay.new.summary["target"]]
+    if len(spelt) >= _FEWEST_ROWS and spelt.nunique() == 1:
+        label = labels[added][0]
+        unripe = label == shares.argmax() and added.mean() < _UNRIPE
+        if not unripe and (label < 0 or shares[label] ** len(spelt) < 1e-6):
+            yield f"its {len(spelt):,} new rows all have the label {quote(spelt.iloc[0])}"

@@ -55,9 +55,25 @@ def describe_rows(
         usable &= outcomes["time"].notna()
         if split.after is not None:
             outcomes["late"] = outcomes["time"] > read_bound(split.after, column, whole_day=True)
+        if per is None and split.group is None and (per := _series_column(table, outcomes["time"])):
+            message = f"{quote(per)} has one row per period, so its values are taken as the series."
+            findings.append(Finding("derived", [per], message))
         series = cells.keyed(table[per])[0] if per else np.zeros(len(table), dtype=int)
         outcomes["previous"] = _previous_label(outcomes.assign(series=series)[usable], split.gap)
     return outcomes[usable].reset_index(drop=True), findings
+
+
+def _series_column(table: pd.DataFrame, time: pd.Series) -> str | None:
+    """In a panel, the column whose values recur over the periods, but never within one."""
+    period = pd.factorize(time, use_na_sentinel=False)[0]
+    fullest = table[period == np.bincount(period).argmax()]
+    if len(fullest) < 3:
+        return None
+    for name in (name for name in table if fullest[name].is_unique):
+        series, keys = cells.keyed(table[name])
+        if len(keys) <= len(table) / 3 and pd.Index(period * len(keys) + series).is_unique:
+            return str(name)
+    return None
 
 
 def _previous_label(outcomes: pd.DataFrame, gap: int) -> pd.Series:
