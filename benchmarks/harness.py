@@ -49,6 +49,16 @@ def measure(*command: object, cwd: Path | None = None) -> Measured:
         return Measured(seconds, peak / 1e6, out.read())
 
 
+def in_memory(table: object, recipe: dict, *outputs: str) -> dict:
+    """The product's own nodes as far as these datasets, with no folder."""
+    from bakeoff.pipelines import training_pipeline
+
+    data = {"table": table, "params:recipe": recipe}
+    for node in training_pipeline("table").to_outputs(*outputs).nodes:
+        data |= node.run({name: data[name] for name in node.inputs})
+    return data
+
+
 def mixed_table(rows: int, columns: int = 20, seed: int = 0) -> pd.DataFrame:
     """Three numbers to each category, with curves, an interaction, gaps and noise."""
     random = np.random.default_rng(seed)

@@ -5,64 +5,39 @@ from 100,000 fresh rows, weighted by their known probabilities and scored by sci
 """
 
 import argparse
-import inspect
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from harness import in_memory
 from joblib import Parallel, delayed
 from scipy import special
 from sklearn.metrics import roc_auc_score
 
-from bakeoff.pipelines.data_processing import nodes as data
-from bakeoff.pipelines.model_comparison import nodes as comparison
-from bakeoff.pipelines.reporting import nodes as reporting
-from bakeoff.pipelines.tuning import nodes as tuning
-from bakeoff.recipe import parse_recipe
-from bakeoff.search.clock import Clock
+from bakeoff.decision.training import fit_models
+from bakeoff.model.classifier import Classifier
 
 MODELS = ["logistic_regression", "naive_bayes"]
 MODELS += [{"model": "decision_tree", "params": {"max_depth": 5, "min_samples_leaf": 20}}]
 MODELS += [{"model": "lightgbm", "params": {"n_estimators": 40, "num_leaves": 6}}]
-STEPS = [
-    (data.read_table, "raw_table reading"),
-    (data.encode_labels, "derived_columns outcomes timeline found_labels"),
-    (data.split_table, "train_rows train_outcomes test_rows test_outcomes labels"),
-    (data.audit_columns, "audit train_features intake"),
-    (data.type_test_rows, "test_features"),
-    (data.fit_preprocessor, "preprocessor train_matrix"),
-    (comparison.make_folds, "fold_roles"),
-    (comparison.compare_models, "compared compared_predictions"),
-    (tuning.tune_models, "tuned tuned_predictions"),
-    (tuning.choose_model, "choice fold_scores chosen_predictions"),
-    (tuning.fit_chosen_model, "trained_models fit_findings"),
-]
-
-
-def step(known: dict, function, outputs: str) -> None:
-    made = function(**{name: known[name] for name in inspect.signature(function).parameters})
-    known |= zip(outputs.split(), made if " " in outputs else [made], strict=True)
 
 
 def train(table: pd.DataFrame, worth: float, seed: int) -> dict:
-    recipe = parse_recipe(
-        {
-            "target": {"column": "y"},
-            "goal": {"gain": {"tp": worth, "fp": -1}},
-            "search": {"models": MODELS},
-            "run": {"jobs": 1},
-            "seed": seed,
-        }
-    )
-    known = dict(recipe) | {"source": table, "test_source": None, "past_classes": None}
-    known |= {"gain": recipe.goal.gain, "clock": Clock(0), "pick": "best", "every_model": True}
-    for function, outputs in STEPS:
-        step(known, function, outputs)
-    known["all_models"], known["trained_models"] = (
-        known["trained_models"],
-        known["trained_models"][:1],
-    )
-    step(known, reporting.evaluate_on_test_rows, "evaluation test_predictions")
-    return known
+    recipe = {
+        "target": {"column": "y"},
+        "goal": {"gain": {"tp": worth, "fp": -1}},
+        "search": {"models": MODELS},
+        "report": {"every_model": True},
+        "run": {"jobs": 1},
+        "seed": seed,
+    }
+    return in_memory(table, recipe, "summary")
+
+
+def every_model(run: dict) -> dict[str, Classifier]:
+    blueprints = [replace(run["model"].blueprint, design=each) for each in run["choice"].designs]
+    models, _ = fit_models(blueprints, run["train_features"], run["train_observations"], 1)
+    return {model.design.name: Classifier.of(model) for model in models}
 
 
 def one_table(seed: int, noise: bool) -> dict:
@@ -79,7 +54,7 @@ def one_table(seed: int, noise: bool) -> dict:
     table, chances = draw(rows)
     run = train(table.assign(y=(random.random(rows) < chances).astype(int)), worth, seed)
     if noise:
-        return {"noise called useful": run["evaluation"].beats["baseline"]}
+        return {"noise called useful": run["summary"]["beats_baseline"]}
     fresh, chances = draw(100_000)
 
     def true_auc(scores: np.ndarray) -> float:
@@ -89,7 +64,7 @@ def one_table(seed: int, noise: bool) -> dict:
         )
         return roc_auc_score(labels, np.tile(scores, 2), sample_weight=weights)
 
-    model = run["trained_models"][0]
+    model = run["model"]
     scores = model.predict_proba(fresh)[:, 1]
     acted, gains = scores > model.threshold, chances * worth - (1 - chances)
     truth = {
@@ -97,16 +72,16 @@ def one_table(seed: int, noise: bool) -> dict:
         "f1": 2 * chances[acted].sum() / (chances.sum() + acted.sum()),
         "gain": gains[acted].sum() / len(fresh),
     }
-    test = run["evaluation"].tests[model.design.name]
+    test = run["summary"]["test"]
     found = {
         f"{name} interval holds": test[name]["low"] <= value <= test[name]["high"]
         for name, value in truth.items()
     }
     aucs = {
-        m.design.name: true_auc(m.predict_proba(fresh.head(20_000))[:, 1])
-        for m in run["all_models"]
+        name: true_auc(m.predict_proba(fresh.head(20_000))[:, 1])
+        for name, m in every_model(run).items()
     }
-    tied = [row.model for row in run["choice"].standings if row.tied]
+    tied = [row.model for row in run["choice"].leaderboard if row.tied]
     found["best model is tied"] = max(aucs, key=aucs.get) in tied
     if rows == 5_000:
         best = pd.Series(gains).groupby(-scores).sum().cumsum().max() / len(fresh)

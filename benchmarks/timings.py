@@ -16,16 +16,11 @@ STAGES = {
     "read": ["Read table"],
     "derive, split": ["Encode labels", "Split table"],
     "audit": ["Audit columns", "Type test rows"],
-    "search": [
-        "Make folds",
-        "Compare models",
-        "Tune models",
-        "Fit preprocessor",
-        "Fit chosen model",
-    ],
-    "decision": ["Choose model", "Evaluate on test rows", "Ship model", "Decide promotion"],
-    "report": ["Explain model", "Summarise run", "Draw plots", "Write report"],
+    "search": ["Make folds", "Compare models", "Tune models", "Fit and test"],
+    "decision": ["Choose model", "Test on the held-out rows"],
+    "report": ["Explain the model", "Summarise run", "Draw plots", "Report search"],
 }
+STAGES["report"] += ["Report model", "Write report"]
 LAGS = [{"name": "before", "lag": "x0"}, {"name": "trend", "change": "x2", "periods": 3}]
 LAGS += [{"name": "usual", "mean": "x3", "periods": 6}]
 
@@ -101,7 +96,7 @@ def one_table(table: pd.DataFrame, folder: Path, every_door: bool) -> dict[str, 
 
 def formats(folder: Path) -> pd.DataFrame:
     from bakeoff.recipe import Source
-    from bakeoff.table.read import read_table
+    from bakeoff.table.read.files import read_table
 
     found = {}
     for rows in (3_000, 30_000):

@@ -1,4 +1,5 @@
 import functools
+import gc
 import http.server
 import itertools
 import threading
@@ -9,7 +10,9 @@ from hypothesis import HealthCheck, settings
 from kit import QUICK, customers, saved
 
 import bakeoff
+from bakeoff.report import plots
 
+gc.set_threshold(100_000)  # as the command does
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -24,6 +27,13 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _without_plots(request, monkeypatch):
+    """Drawing takes two thirds of a small run, so only the tests that are marked for it do it."""
+    if not request.node.get_closest_marker("plots"):
+        monkeypatch.setattr(plots, "png", lambda draw: b"no plot")
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Tables with a known answer, and shortcuts through the product's doors."""
 
+import copy
+import functools
 import json
 import subprocess
 import sys
@@ -9,14 +11,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from processes import Process
 from scipy.special import expit
 
 from bakeoff.command import bakeoff as cli
 from bakeoff.options import apply_options
-from bakeoff.pipelines.data_processing import nodes
+from bakeoff.pipelines import training_pipeline
 from bakeoff.recipe import parse_recipe
 from bakeoff.runs.folder import Folder
 from bakeoff.runs.stored import StoredRun
+from bakeoff.task.binary import Binary
+from bakeoff.task.classes import Classes
+from bakeoff.task.multiclass import Multiclass
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -52,28 +58,49 @@ def saved(table, path, **options):
     return path
 
 
-class Prepared:
-    """The data_processing nodes up to the typed features, in memory."""
+TRAINING = training_pipeline("table", "study", test="test")
+
+
+@functools.cache
+def _nodes_for(*outputs):
+    return TRAINING.to_outputs(*(f"study.{name}" for name in outputs)).nodes
+
+
+class InMemory:
+    """The training pipeline as far as the summary, with no folder, plots or page."""
+
+    outputs = ("summary",)
 
     def __init__(self, source, target="renewed", recipe=None, test=None, **options):
-        settings = dict(recipe or {})
+        settings = copy.deepcopy(recipe or {})
         apply_options(settings, {"target": target, **options})
-        r = self.recipe = parse_recipe(settings)
-        source, test = (str(x) if isinstance(x, Path) else x for x in (source, test))
-        self.table, self.reading = nodes.read_table(source, test, r.table, r.target, r.derive)
-        self.derived, outcomes, self.timeline, labels = nodes.encode_labels(
-            self.table, self.reading, r.table, r.target, r.columns, r.derive, r.split
+        self.recipe = parse_recipe(settings)
+        data = {"table": source, "test": test, "params:study": settings}
+        for node in _nodes_for(*self.outputs):
+            data |= node.run({name: data[name] for name in node.inputs})
+        self.data = {name.removeprefix("study."): value for name, value in data.items()}
+
+    def __getattr__(self, name):
+        summary = self.data.get("summary", {})
+        return self.data[name] if name in self.data else summary[name]
+
+
+def fit(table, target="renewed", **options):
+    return InMemory(table, target, **{"models": QUICK} | options)
+
+
+class Prepared(InMemory):
+    """The same, as far as the typed features."""
+
+    outputs = ("train_features", "test_features")
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.train, self.test = (
+            self.data[f"{s}_observations"].to_frame() for s in ("train", "test")
         )
-        rows, self.train, test_rows, self.test, labels = nodes.split_table(
-            *(self.table, self.derived, outcomes, labels, self.reading, None),
-            *(r.target, r.columns, r.split, r.goal.gain, r.seed),
-        )
-        self.audit, self.features, self.intake = nodes.audit_columns(
-            rows, self.train, labels, self.reading, self.timeline, r.table, r.columns, r.preprocess
-        )
-        self.test_features = nodes.type_test_rows(test_rows, self.intake)
-        self.classes = labels.classes
-        self.findings = [*self.reading.findings, *labels.findings, *self.audit.findings]
+        self.features, self.derived = self.train_features, self.derived_columns
+        self.task, self.findings = self.audit.task, self.audit.findings
         self.kinds = {column.name: column.kind for column in self.audit.columns}
 
     def found(self, check):
@@ -85,14 +112,22 @@ class Prepared:
         return values.set_axis([*self.train["row"], *self.test["row"]]).sort_index()
 
 
-def dataset(result, name):
+def stored(result):
     folder = Folder(result.out)
-    return StoredRun(folder, folder.find(result.summary["run"])).load(name)
+    return StoredRun(folder, folder.find(result.summary["run"]))
+
+
+def dataset(result, name):
+    return stored(result).load(name)
+
+
+def task(classes=2, positive=1):
+    labels = Classes("y", *[[str(at) for at in range(classes)]] * 2, [])
+    return Binary(labels, positive) if classes == 2 else Multiclass(labels)
 
 
 def command(*arguments, **options):
-    words = [*BAKEOFF, *map(str, arguments)]
-    return subprocess.run(words, capture_output=True, text=True, check=False, **options)
+    return Process("bakeoff", *arguments, **options).wait()
 
 
 def invoke(*arguments, code=0):
@@ -115,9 +150,8 @@ def without_bakeoff(model, table):
     return json.loads(done.stdout)
 
 
-def kedro(*arguments):
-    words = [sys.executable, "-m", "kedro", *map(str, arguments)]
-    return subprocess.run(words, capture_output=True, text=True, check=False, cwd=ROOT)
+def kedro(*arguments, cwd=ROOT, **options):
+    return Process("kedro", *arguments, cwd=cwd, **options).wait()
 
 
 def numbers_of(summary):

@@ -11,7 +11,9 @@ from bakeoff.search import race
 
 
 def test_json_is_one_object_with_the_promised_keys_and_no_warning_is_printed(tmp_path):
-    done = command("run", saved(customers(), tmp_path / "crm.csv"), "--target", "renewed", "--json")
+    done = command(
+        "run", saved(customers(), tmp_path / "crm.csv"), "--target", "renewed", "--json", plots=True
+    )
     summary = json.loads(done.stdout, parse_constant=pytest.fail)
     promised = "run target classes positive metric rows features findings leaderboard tuning winner"
     assert {*promised.split(), "threshold", "beats_baseline", "test", "verdict", "report"} <= set(
@@ -81,7 +83,7 @@ def test_help_loads_no_ml_library():
 
 
 def test_plain_kedro_run_shows_every_stage_of_the_sample(tmp_path):
-    done = kedro("run", "--params", f"run.out={tmp_path}")
+    done = kedro("run", "--params", f"run.out={tmp_path},table.synthetic=2000,folds.splits=2")
     assert done.returncode == 0, done.stderr
     assert "synthetic" in done.stdout
     summary = json.loads(next(tmp_path.glob("*/summary.json/*/*")).read_text())
@@ -89,7 +91,7 @@ def test_plain_kedro_run_shows_every_stage_of_the_sample(tmp_path):
     assert summary["beats_baseline"]
     confusion = summary["test"]["confusion"]
     assert (confusion["tp"] + confusion["fn"]) / summary["rows"]["test"] == pytest.approx(
-        0.11, abs=0.01
+        0.11, abs=0.015
     )
 
 

@@ -12,6 +12,7 @@ from jupyter_client.manager import AsyncKernelManager
 from kit import ROOT
 from nbclient import NotebookClient
 
+pytestmark = pytest.mark.xdist_group("notebook")  # so that it runs once
 TUTORIAL = ROOT / "notebooks" / "tutorial.ipynb"
 
 

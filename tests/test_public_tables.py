@@ -26,6 +26,7 @@ def test_a_case_does_what_it_says(folder):
         "table": folder / "train.csv",
         "target": case["target"],
         "positive": case["positive"],
+        "models": "logistic_regression,lightgbm",
     }
     if case["expect"] == "refuse":
         with pytest.raises(InputError) as refusal:
@@ -54,7 +55,7 @@ def test_a_case_does_what_it_says(folder):
 @pytest.mark.parametrize("entry", TABLES, ids=lambda entry: entry["file"])
 def test_a_table_reads_the_rows_and_classes_of_its_index(entry):
     found = Prepared(SHARED / "tables" / entry["file"], entry["target"])
-    assert (found.reading.rows, len(found.classes.labels)) == (
+    assert (found.reading.rows, len(found.task.classes.labels)) == (
         int(entry["rows"]),
         int(entry["classes"]),
     )

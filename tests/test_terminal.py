@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import BAKEOFF, QUICK, customers, saved
+from kit import BAKEOFF, QUICK, customers, fit, saved
 
 from bakeoff.errors import option
 from bakeoff.table.names import find_column
@@ -38,4 +38,5 @@ def test_a_console_that_is_not_utf_8_gets_a_verdict_whose_advice_works_in_a_shel
         return done.stdout.decode("cp1252")
 
     advice = shell(line).split("run again with ")[1].splitlines()[0]
-    assert "\nShip " in shell(f"{line} {advice}")
+    pasted = shell(f"printf '%s\\n' {advice}").splitlines()
+    assert fit("顧客.csv", "更新", drop=pasted[1]).status == "ship"

@@ -1,42 +1,37 @@
-# Paths are relative to the study's folder. The recipe fills in the three sources.
+# bakeoff manages the entries whose metadata has the key `bakeoff`: the recipe fills in a `source`,
+# and a `stored` one's path starts at the study's folder. Any other entry is left as it is.
 
 _parquet: &parquet {type: pandas.ParquetDataset, versioned: true, save_args: {compression: lz4}}
 _csv: &csv {type: pandas.CSVDataset, versioned: true}
-_pickle: &pickle {type: pickle.PickleDataset, versioned: true}
-_record: &record {type: bakeoff.runs.datasets.RecordDataset, versioned: true}
-_plot: &plot {type: bakeoff.runs.datasets.PlotDataset, versioned: true}
+_record: &record {type: bakeoff.datasets.RecordDataset, versioned: true}
+_observations: &observations {type: bakeoff.datasets.ObservationsDataset, versioned: true}
+_plot: &plot {type: bakeoff.datasets.PlotDataset, versioned: true}
+_html: &html
+  type: text.TextDataset
+  versioned: true
+  fs_args: {open_args_save: {mode: w, encoding: utf-8}, open_args_load: {mode: r, encoding: utf-8}}
 
 _layers:
-  - &in_source {kedro-viz: {layer: source}}
-  - &in_raw {kedro-viz: {layer: raw}}
-  - &in_intermediate {kedro-viz: {layer: intermediate}}
-  - &in_primary {kedro-viz: {layer: primary}}
-  - &in_feature {kedro-viz: {layer: feature}}
-  - &in_model_input {kedro-viz: {layer: model_input}}
-  - &in_search {kedro-viz: {layer: search}}
-  - &in_models {kedro-viz: {layer: models}}
-  - &in_model_output {kedro-viz: {layer: model_output}}
-  - &in_reporting {kedro-viz: {layer: reporting}}
-  - &in_scoring {kedro-viz: {layer: scoring}}
-  - &whole_in_reporting {kedro-viz: {layer: reporting, preview_args: {nrows: 50}}}
+  - &in_source {bakeoff: source, kedro-viz: {layer: source}}
+  - &in_raw {bakeoff: stored, kedro-viz: {layer: raw}}
+  - &in_intermediate {bakeoff: stored, kedro-viz: {layer: intermediate}}
+  - &in_primary {bakeoff: stored, kedro-viz: {layer: primary}}
+  - &in_feature {bakeoff: stored, kedro-viz: {layer: feature}}
+  - &in_model_input {bakeoff: stored, kedro-viz: {layer: model_input}}
+  - &in_search {bakeoff: stored, kedro-viz: {layer: search}}
+  - &in_models {bakeoff: stored, kedro-viz: {layer: models}}
+  - &in_model_output {bakeoff: stored, kedro-viz: {layer: model_output}}
+  - &in_reporting {bakeoff: stored, kedro-viz: {layer: reporting}}
+  - &in_scoring {bakeoff: stored, kedro-viz: {layer: scoring}}
+  - &whole_in_reporting {bakeoff: stored, kedro-viz: {layer: reporting, preview_args: {nrows: 50}}}
 
-source:
-  type: bakeoff.runs.datasets.SourceDataset
-  metadata: *in_source
-test_source:
-  type: bakeoff.runs.datasets.SourceDataset
-  metadata: *in_source
-batch:
-  type: bakeoff.runs.datasets.SourceDataset
-  metadata: *in_source
+source: {type: bakeoff.datasets.SourceDataset, metadata: *in_source}
+test_source: {type: bakeoff.datasets.SourceDataset, metadata: *in_source}
+batch: {type: bakeoff.datasets.SourceDataset, metadata: *in_source}
 
-# Given by the run itself: its id and recipe, the last run's classes, the time budget, where the
-# predictions go, and why the scoring run was not cleared to ship.
-facts: {type: MemoryDataset}
-past_classes: {type: MemoryDataset}
-clock: {type: MemoryDataset}
-destination: {type: MemoryDataset}
-caution: {type: MemoryDataset}
+# Given by the run itself: its id, recipe and start; and where the predictions go.
+run_facts: {type: MemoryDataset}
+scoring_request: {type: MemoryDataset}
 
 raw_table:
   <<: *parquet
@@ -44,7 +39,7 @@ raw_table:
   metadata: *in_raw
 reading:
   <<: *record
-  record: bakeoff.table.source.Reading
+  record: bakeoff.table.read.source.Reading
   filepath: 01_raw/reading.json
   metadata: *in_raw
 
@@ -52,50 +47,48 @@ derived_columns:
   <<: *parquet
   filepath: 02_intermediate/derived_columns.parquet
   metadata: *in_intermediate
-outcomes:
-  <<: *parquet
-  filepath: 02_intermediate/outcomes.parquet
+observations:
+  <<: *observations
+  filepath: 02_intermediate/observations.parquet
   metadata: *in_intermediate
 timeline:
-  <<: *pickle
-  filepath: 02_intermediate/timeline.pkl
+  type: bakeoff.datasets.BundleDataset
+  versioned: true
+  record: bakeoff.table.derive.Timeline
+  filepath: 02_intermediate/timeline
   metadata: *in_intermediate
-found_labels:
+labelling:
   <<: *record
-  record: bakeoff.table.rows.Labelling
-  filepath: 02_intermediate/found_labels.json
+  record: bakeoff.audit.rows.Labelling
+  filepath: 02_intermediate/labelling.json
   metadata: *in_intermediate
 
 train_rows:
   <<: *parquet
   filepath: 03_primary/train_rows.parquet
   metadata: *in_primary
-train_outcomes:
-  <<: *parquet
-  filepath: 03_primary/train_outcomes.parquet
+train_observations:
+  <<: *observations
+  filepath: 03_primary/train_observations.parquet
   metadata: *in_primary
 test_rows:
   <<: *parquet
   filepath: 03_primary/test_rows.parquet
   metadata: *in_primary
-test_outcomes:
-  <<: *parquet
-  filepath: 03_primary/test_outcomes.parquet
+test_observations:
+  <<: *observations
+  filepath: 03_primary/test_observations.parquet
   metadata: *in_primary
-labels:
+problem:
   <<: *record
-  record: bakeoff.table.rows.Labelling
-  filepath: 03_primary/labels.json
+  record: bakeoff.audit.rows.Problem
+  filepath: 03_primary/problem.json
   metadata: *in_primary
 
 audit:
   <<: *record
-  record: bakeoff.table.audit.Audit
+  record: bakeoff.audit.columns.Audit
   filepath: 04_feature/audit.json
-  metadata: *in_feature
-intake:
-  <<: *pickle
-  filepath: 04_feature/intake.pkl
   metadata: *in_feature
 train_features:
   <<: *parquet
@@ -106,14 +99,6 @@ test_features:
   filepath: 04_feature/test_features.parquet
   metadata: *in_feature
 
-preprocessor:
-  <<: *pickle
-  filepath: 05_model_input/preprocessor.pkl
-  metadata: *in_model_input
-train_matrix:
-  <<: *parquet
-  filepath: 05_model_input/train_matrix.parquet
-  metadata: *in_model_input
 fold_roles:
   <<: *parquet
   filepath: 05_model_input/fold_roles.parquet
@@ -121,7 +106,7 @@ fold_roles:
 
 compared:
   <<: *record
-  record: bakeoff.search.compare.Heat
+  record: bakeoff.search.compare.SearchResult
   filepath: 06_search/compared.json
   metadata: *in_search
 compared_predictions:
@@ -130,7 +115,7 @@ compared_predictions:
   metadata: *in_search
 tuned:
   <<: *record
-  record: bakeoff.search.compare.Heat
+  record: bakeoff.search.compare.SearchResult
   filepath: 06_search/tuned.json
   metadata: *in_search
 tuned_predictions:
@@ -151,25 +136,16 @@ chosen_predictions:
   filepath: 06_search/chosen_predictions.parquet
   metadata: *in_search
 
-trained_models:
-  <<: *pickle
-  filepath: 07_models/trained_models.pkl
-  metadata: *in_models
-fit_findings:
-  <<: *record
-  record: bakeoff.findings.Finding
-  many: true
-  filepath: 07_models/fit_findings.json
-  metadata: *in_models
 model:
-  <<: *pickle
-  filepath: 07_models/model.pkl
+  type: bakeoff.datasets.ModelDataset
+  versioned: true
+  filepath: 07_models/model
   metadata: *in_models
 
-evaluation:
+assessment:
   <<: *record
-  record: bakeoff.decision.evaluation.Evaluation
-  filepath: 08_model_output/evaluation.json
+  record: bakeoff.decision.final.Assessment
+  filepath: 08_model_output/assessment.json
   metadata: *in_model_output
 test_predictions:
   <<: *parquet
@@ -179,11 +155,6 @@ drivers:
   <<: *record
   record: bakeoff.decision.drivers.Drivers
   filepath: 08_model_output/drivers.json
-  metadata: *in_model_output
-profile:
-  <<: *record
-  record: bakeoff.batch.profile.Profile
-  filepath: 08_model_output/profile.json
   metadata: *in_model_output
 
 summary:
@@ -242,15 +213,21 @@ calibration_plot:
   <<: *plot
   filepath: 09_reporting/calibration_plot.png
   metadata: *in_reporting
+search_section:
+  <<: *html
+  filepath: 09_reporting/search_section.html
+  metadata: *in_reporting
+model_section:
+  <<: *html
+  filepath: 09_reporting/model_section.html
+  metadata: *in_reporting
 html_report:
-  type: text.TextDataset
-  versioned: true
-  fs_args: {open_args_save: {mode: w, encoding: utf-8}, open_args_load: {mode: r, encoding: utf-8}}
+  <<: *html
   filepath: 09_reporting/report.html
   metadata: *in_reporting
 
 predictions:
-  type: bakeoff.runs.datasets.PredictionsDataset
+  type: bakeoff.datasets.PredictionsDataset
   versioned: true
   filepath: 10_scoring/predictions.csv
   metadata: *in_scoring

@@ -1,6 +1,6 @@
 """Which classifier should I ship for this table, at which threshold, and how well will it do?"""
 
-from bakeoff.api import Result, export, load, run, score
+from bakeoff.api import Result, export, load, load_model, run, score
 from bakeoff.errors import BrokenBatchError, InputError, NotLiveError, UnreachableError
 
 __version__ = "0.1.0"
@@ -12,6 +12,7 @@ __all__ = [
     "UnreachableError",
     "export",
     "load",
+    "load_model",
     "run",
     "score",
 ]

@@ -33,10 +33,10 @@ class Access:
         self._share(path, 0o050)
 
     def limit(self, path: Path) -> None:
-        """Narrow a file that a library has written."""
-        if self != ANYONE:
-            path.chmod(path.stat().st_mode & self._safe)
-            self._share(path, 0o040)
+        """Narrow a file, or a folder with all in it, that a library has written."""
+        for each in (path, *path.rglob("*")) if self != ANYONE else ():
+            each.chmod(each.stat().st_mode & self._safe)
+            self._share(each, 0o050 if each.is_dir() else 0o040)
 
     @property
     def _safe(self) -> int:

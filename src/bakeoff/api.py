@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import html
 import os
-import re
 import time
 import warnings
 from collections.abc import Mapping
@@ -13,17 +12,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bakeoff.access import access_of
 from bakeoff.errors import InputError, NotLiveError
 from bakeoff.options import apply_options, default_folder, section
-from bakeoff.runs import stored
-from bakeoff.runs.folder import folder_at
+from bakeoff.runs.folder import Folder, folder_at
 from bakeoff.runs.stored import StoredRun
 from bakeoff.urls import is_url, location
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from bakeoff.decision.classifier import Classifier
+    from bakeoff.decision.summary import Summary
+    from bakeoff.model.classifier import Classifier
+    from bakeoff.runs.study import Study
 
 PathLike = str | os.PathLike[str]
 RecipeLike = PathLike | Mapping[str, Any] | None
@@ -36,26 +37,27 @@ class Result:
         self._run = run
         self.out: Path = run.folder.path
         self.report: Path = run.path("html_report")
-        self.summary: dict[str, Any] = run.summary
+        self.summary: Summary = run.summary
 
     @property
     def status(self) -> str:
-        return self._run.status
+        return self.summary["status"]
 
     @property
     def verdict(self) -> str:
-        return str(self.summary["verdict"])
+        return self.summary["verdict"]
 
     @property
     def leaderboard(self) -> pd.DataFrame:
-        from bakeoff.report.summary import leaderboard_table
+        from bakeoff.report.tables import leaderboard_table
 
         return leaderboard_table(self.summary)
 
     @cached_property
     def model(self) -> Classifier:
-        model: Classifier = self._run.load("model")
-        return model
+        from bakeoff.model.classifier import Classifier
+
+        return Classifier.of(self._run.model)
 
     def __repr__(self) -> str:
         return self.verdict
@@ -66,40 +68,18 @@ class Result:
         return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
 
-def _conf() -> Path:
-    """A wheel carries `conf/base`; an editable install uses the checkout's."""
-    package = Path(__file__).parent
-    return package / "conf" if (package / "conf").is_dir() else package.parents[1] / "conf"
+def _local(place: PathLike, what: str) -> Path:
+    if is_url(text := location(place)):
+        raise InputError(f"{what} is a local path, not a URL such as {text}.")
+    return Path(text).expanduser()
 
 
 def _settings(recipe: RecipeLike) -> dict[str, Any]:
     if recipe is None or isinstance(recipe, Mapping):
         return copy.deepcopy(dict(recipe or {}))
-    from bakeoff.runs.recipes import read_settings
+    from bakeoff.recipe.files import read_settings
 
-    if is_url(place := location(recipe)):
-        raise InputError(f"A recipe is a local file, not a URL such as {place}.")
-    return read_settings(Path(recipe))
-
-
-def _credentials(recipe: RecipeLike) -> dict[str, Any]:
-    """From a credentials.yml beside the recipe, as in a study's folder."""
-    from kedro.config import OmegaConfigLoader
-
-    if (
-        recipe is None
-        or isinstance(recipe, Mapping)
-        or not Path(recipe).with_name("credentials.yml").exists()
-    ):
-        return {}
-    patterns = {"credentials": ["credentials.yml"], "globals": []}
-    loader = OmegaConfigLoader(Path(recipe).resolve().parent, config_patterns=patterns)
-    try:
-        return loader["credentials"]
-    except Exception as error:  # its text may quote the file
-        unset = re.search(r"Environment variable '\w+' not found", str(error))
-        cause = unset[0] if unset else "it is not valid YAML"
-        raise InputError(f"The credentials.yml beside {recipe} cannot be read: {cause}.") from None
+    return read_settings(_local(recipe, "A recipe"))
 
 
 def _place(table: Any, dataset: str, part: dict[str, Any], key: str) -> dict[str, Any]:
@@ -107,31 +87,30 @@ def _place(table: Any, dataset: str, part: dict[str, Any], key: str) -> dict[str
     if isinstance(table, str | os.PathLike):
         part[key] = location(table)
     elif table is not None:
-        if not hasattr(table, "columns"):
-            raise InputError(f"A table is a path or a DataFrame, not a {type(table).__name__}.")
+        from bakeoff.table.read.files import as_origin
+
         part.pop(key, None)
-        return {dataset: table.to_pandas() if hasattr(table, "to_pandas") else table}
+        return {dataset: as_origin(table)}
     return {}
 
 
-def _execute(
-    pipeline: str, settings: dict[str, Any], recipe: RecipeLike, **request: Any
-) -> tuple[str, dict[str, Any]]:
+def _study(settings: dict[str, Any], folder: Folder, recipe: RecipeLike, **request: Any) -> Study:
     from bakeoff.recipe import parse_recipe
 
-    parsed = parse_recipe(settings)
-    # Kedro configures logging on import, and by default takes over the root logger.
-    os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(_conf() / "logging.yml"))
-    from kedro.framework.project import configure_project
+    parsed = parse_recipe(settings)  # before the slow imports, so that a slip is told at once
+    from bakeoff.recipe.files import anchored, read_credentials
+    from bakeoff.runs.direct import own_entries
+    from bakeoff.runs.study import Study
 
-    from bakeoff.runs.context import Request
-    from bakeoff.runs.session import StudySession
-
-    configure_project("bakeoff", preserve_logging=True)
-    asked = {"request": Request(parsed, credentials=_credentials(recipe), **request)}
-    session = StudySession.create(_conf(), False, "base", asked, str(_conf()))
-    with session:
-        return session.session_id, session.run(pipeline_names=[pipeline])
+    is_file = recipe is not None and not isinstance(recipe, Mapping)
+    credentials = read_credentials(_local(recipe, "A recipe")) if is_file else {}  # type: ignore[arg-type]
+    return Study(
+        anchored(parsed, Path.cwd()),
+        folder,
+        copy.deepcopy(own_entries()),
+        credentials.copy,
+        **request,
+    )
 
 
 def run(
@@ -154,27 +133,28 @@ def run(
     if table is not None:
         source.pop("dataset", None)
     name = str(section(settings, "target").get("column", ""))
-    out = section(settings, "run").get("out") or default_folder(
-        str(source.get("path") or "table"), name
-    )
-    settings["run"]["out"] = out = str(folder_at(out).path)
-    run_id, _ = _execute("__default__", settings, recipe, frames=frames, started=started)
-    result = load(out, run_id)
-    if result._run.recipe.ship.require_live and not result.summary["promotion"]["promoted"]:
+    usual = default_folder(str(source.get("path") or "table"), name)
+    folder = folder_at(str(section(settings, "run").get("out") or usual))
+    study = _study(settings, folder, recipe, frames=frames, started=started)
+    from bakeoff.runs.direct import run_directly, study_training
+    from bakeoff.runs.training import Training
+
+    result = load(folder.path, run_directly(Training, study, study_training())[0])
+    if study.recipe.ship.require_live and not result.summary["promotion"]["promoted"]:
         raise NotLiveError(result.summary)
     return result
 
 
 def load(folder: PathLike, run: str | None = None) -> Result:
-    """A stored run: the live one, unless another is named. Load only your own."""
+    """A stored run: the live one, unless another is named."""
     found = folder_at(folder)
     return Result(StoredRun(found, found.find(run)))
 
 
 def score_table(
     folder: PathLike, table: Any, out: PathLike | None, recipe: RecipeLike, options: dict[str, Any]
-) -> dict[str, Any]:
-    """Run the scoring pipeline, and return its datasets."""
+) -> tuple[pd.DataFrame | None, dict[str, Any]]:
+    """The predictions, unless they go to `out`, and the batch's report."""
     found = folder_at(folder)
     scoring = section(_settings(recipe), "scoring")
     scoring |= {name: value for name, value in options.items() if value is not None}
@@ -183,12 +163,13 @@ def score_table(
         raise InputError("There is no table to score. Give one, or set scoring.path in the recipe.")
     manifest = found.find(scoring.get("run"))
     scoring |= {"run": manifest.run, "out": out and location(out)}
-    settings = {
-        "target": {"column": manifest.target},
-        "run": {"out": str(found.path)},
-        "scoring": scoring,
-    }
-    return _execute("scoring", settings, recipe, frames=frames, in_memory=out is None)[1]
+    settings = {"target": {"column": manifest.target}, "scoring": scoring}
+    study = _study(settings, found, recipe, frames=frames, in_memory=out is None)
+    from bakeoff.runs.direct import run_directly, study_scoring
+    from bakeoff.runs.scoring import Scoring
+
+    catalog = run_directly(Scoring, study, study_scoring())[1]
+    return None if out else catalog.load("predictions"), catalog.load("batch_report")
 
 
 def score(
@@ -199,18 +180,38 @@ def score(
     **options: Any,
 ) -> pd.DataFrame:
     """Predictions, one row per input row. Findings are warnings, and are kept in `.attrs`."""
-    outputs = score_table(folder, table, None, recipe, options)
-    predictions: pd.DataFrame = outputs["predictions"].load()
+    predictions, report = score_table(folder, table, None, recipe, options)
+    assert predictions is not None
     if table is not None and not isinstance(table, str | os.PathLike) and hasattr(table, "index"):
         predictions.index = table.index
-    predictions.attrs = outputs["batch_report"].load()
-    for finding in predictions.attrs["findings"]:
+    predictions.attrs = report
+    for finding in report["findings"]:
         warnings.warn(finding["message"], stacklevel=2)
     return predictions
 
 
 def export(folder: PathLike, out: PathLike, run: str | None = None) -> Path:
-    """Write the model as one pickle that needs no bakeoff. Returns its requirements file."""
-    if is_url(place := location(out)):
-        raise InputError(f"A model is exported to a local path, not to a URL such as {place}.")
-    return stored.export(load(folder, run)._run, Path(place).expanduser())
+    """Write the model as a folder for `load_model`, and return that folder.
+
+    If `out` ends in .pkl, write one pickle that needs no bakeoff, and return its requirements file.
+    """
+    place, stored = _local(out, "An exported model"), load(folder, run)._run
+    from bakeoff.runs.export import PICKLES, save_folder, save_pickle
+
+    access = access_of(stored.path("model"), place)
+    if place.suffix in PICKLES:
+        return save_pickle(stored.model, place, access)
+    save_folder(stored.model, place, access)
+    return place
+
+
+def load_model(folder: PathLike) -> Classifier:
+    """A model that `export` or a `ModelDataset` wrote."""
+    from bakeoff.model.classifier import Classifier
+    from bakeoff.runs.export import load_folder
+    from bakeoff.runs.formats.format1_model import convert
+
+    place = _local(folder, "An exported model")
+    if place.is_file():  # a `result.model` that was pickled in format 1
+        return Classifier.of(convert(place.read_bytes()))
+    return Classifier.of(load_folder(place))

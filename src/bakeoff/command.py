@@ -7,7 +7,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
@@ -115,7 +115,7 @@ def run(table: str | None, as_json: bool, **options: Any) -> None:
     """Compare, tune, test and store a classifier for TABLE."""
     from bakeoff import terminal
 
-    def show(summary: dict[str, Any]) -> None:
+    def show(summary: Mapping[str, Any]) -> None:
         click.echo(json.dumps(summary)) if as_json else terminal.show_run(summary)
 
     try:
@@ -146,7 +146,7 @@ def score(
     from bakeoff import terminal
 
     with contextlib.redirect_stdout(sys.stderr):
-        report = api.score_table(folder, table, out, recipe, options)["batch_report"].load()
+        report = api.score_table(folder, table, out, recipe, options)[1]
     click.echo(json.dumps(report)) if as_json else terminal.show_batch(report, out)
 
 
@@ -177,15 +177,31 @@ def runs(folder: str, as_json: bool) -> None:
 @click.argument("run_id", metavar="RUN")
 def promote(folder: str, run_id: str) -> None:
     """Make RUN the live run of DIR. Any part of its id that is unique will do."""
-    from bakeoff.runs.libraries import check_libraries
-
     found = folder_at(folder)
-    manifest = found.find(run_id)
-    check_libraries(found, manifest)
-    found.promote(manifest.run)
-    click.echo(f"Run {manifest.run} is live.")
-    if caution := StoredRun(found, manifest).caution:
-        click.echo(caution, err=True)
+    chosen = StoredRun(found, found.find(run_id))
+    card = chosen.model.card  # one that cannot be loaded must not go live
+    found.promote(chosen.id)
+    click.echo(f"Run {chosen.id} is live.")
+    if card and card.caution:
+        click.echo(card.caution, err=True)
+
+
+@bakeoff.command()
+@_folder
+def convert(folder: str) -> None:
+    """Save the models that 0.1.0 pickled in DIR as data, so that they outlive an upgrade."""
+    found = folder_at(folder)
+    stored = [StoredRun(found, manifest) for manifest in found.tested() or [found.find(None)]]
+    old, failed = [each for each in stored if not each.is_converted], []
+    for each in old:
+        try:
+            if each.model and not each.is_converted:
+                failed.append(f"Run {each.id}: {each.model_folder} cannot be written.")
+        except InputError as error:
+            failed.append(error.message)
+    click.echo(f"Converted {count(len(old) - len(failed), 'model')}.")
+    if failed:
+        raise InputError("\n".join(failed))
 
 
 @bakeoff.command()
@@ -206,11 +222,14 @@ def prune(folder: str, keep: int) -> None:
 
 @bakeoff.command()
 @_folder
-@click.option("--out", metavar="FILE", required=True, help="The model, as a .pkl file.")
+@click.option(
+    "--out", metavar="FOLDER", required=True, help="Or a .pkl file, for use without bakeoff."
+)
 @_run
 def export(folder: str, out: str, run: str | None) -> None:
-    """Write the live model of DIR as one file, for use without bakeoff."""
-    click.echo(f"Wrote {out} and its pinned requirements, {api.export(folder, out, run)}.")
+    """Write the live model of DIR, for bakeoff.load_model."""
+    written = api.export(folder, out, run)
+    click.echo(f"Wrote {out}" + ("." if written.is_dir() else f" and its requirements, {written}."))
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 import difflib
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import click
@@ -28,7 +28,7 @@ class NotLiveError(BakeoffError):
 
     exit_code = 4
 
-    def __init__(self, summary: dict[str, Any]) -> None:
+    def __init__(self, summary: Mapping[str, Any]) -> None:
         super().__init__(f"Run {summary['run']} did not go live: {summary['promotion']['reason']}.")
         self.summary = summary
 

@@ -1,5 +1,6 @@
 """A finding is one thing that the product changed or doubts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 # The checks of a training run, most serious first, with their titles in the report.
@@ -46,3 +47,9 @@ class Finding:
     check: str
     columns: list[str]
     message: str
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    """Each once, the most serious first."""
+    unique = {finding.message: finding for finding in findings}.values()
+    return sorted(unique, key=lambda finding: list(CHECKS).index(finding.check))

@@ -9,8 +9,7 @@ os.environ.setdefault("KEDRO_DISABLE_TELEMETRY", "true")
 
 SESSION_CLASS = StudySession
 CONTEXT_CLASS = StudyContext
-# kedro-viz's hooks would write statistics into whichever project the command is run from.
-DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry", "kedro-viz")
+DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry",)
 CONFIG_LOADER_ARGS = {
     "base_env": "base",
     "default_run_env": "studies/sample",

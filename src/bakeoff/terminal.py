@@ -1,9 +1,10 @@
 """What people see in a terminal. Users' text is never markup here."""
 
 import logging
+import shlex
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,6 @@ from rich.table import Table
 
 from bakeoff.errors import count, printable
 from bakeoff.findings import MISSED, QUESTIONS
-from bakeoff.runs.folder import Folder
 from bakeoff.urls import with_safe_urls
 
 _MOST_FINDINGS = 20
@@ -69,6 +69,7 @@ def progress() -> Iterator[None]:
     handler = (
         _Bar(bar) if live else logging.NullHandler() if console.is_jupyter else _Lines(logging.INFO)
     )
+    level, propagates = log.level, log.propagate
     log.setLevel(logging.DEBUG)
     log.propagate = False
     log.addHandler(handler)
@@ -78,6 +79,8 @@ def progress() -> Iterator[None]:
         yield
     finally:
         log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = propagates
         if live:
             bar.stop()
 
@@ -109,18 +112,18 @@ def _findings(findings: list[dict[str, Any]]) -> None:
         say(f"- {len(findings) - _MOST_FINDINGS:,} more findings are in the JSON.")
 
 
-def _show_fate(summary: dict[str, Any]) -> None:
+def _show_fate(summary: Mapping[str, Any]) -> None:
     run, promotion = summary["run"], summary["promotion"]
     if promotion["promoted"]:
         say(f"Run {run} is live: {promotion['reason']}.")
         return
     stays = f", and run {promotion['live']} stays so" if promotion["live"] else ""
     say(f"Run {run} is not live{stays}: {promotion['reason']}.", "yellow")
-    folder = Folder(Path(summary["report"]).parents[3])
-    say(f"To make it live all the same: {folder.promote_command(run)}")
+    folder = Path(summary["report"]).parents[3]
+    say(f"To make it live all the same: {shlex.join(['bakeoff', 'promote', str(folder), run])}")
 
 
-def show_run(summary: dict[str, Any]) -> None:
+def show_run(summary: Mapping[str, Any]) -> None:
     rows = summary["rows"]
     say(
         f"{summary['table']['name']}: {count(rows['read'], 'row')}, {rows['train']:,} "

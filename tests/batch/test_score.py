@@ -3,15 +3,13 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from kit import command, customers, invoke, saved, without_bakeoff
+from kit import customers, fit, invoke, saved
 
 import bakeoff
 from bakeoff import BrokenBatchError, InputError
 from bakeoff.batch.checks import broken_columns
 from bakeoff.batch.write import would_run
-from bakeoff.runs.folder import Folder
-from bakeoff.runs.stored import StoredRun
-from bakeoff.table import read
+from bakeoff.table.read import files
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -30,7 +28,7 @@ def test_a_streamed_file_gets_one_row_per_row_with_its_ids(trained, tmp_path, mo
     table = batch(2_500).assign(customer=[f"00{n}" for n in range(2_500)])
     path, out = tmp_path / f"in.{suffix}", tmp_path / "new" / f"out.{suffix}"
     getattr(table, f"to_{suffix}")(path, index=False)
-    monkeypatch.setattr(read, "_CHUNK_CELLS", 5_000)
+    monkeypatch.setattr(files, "_CHUNK_CELLS", 5_000)
     bakeoff.api.score_table(trained.out, path, out, None, {})
     found = pd.read_csv(out, dtype={"customer": str}) if suffix == "csv" else pd.read_parquet(out)
     assert list(found) == ["customer", "prediction", "probability_no", "probability_yes"]
@@ -147,18 +145,19 @@ def test_a_broken_batch_is_refused_however_small_unless_forced(trained, change):
     assert len(bakeoff.score(trained.out, table.head(1))) == 1
 
 
-def test_no_small_clean_batch_is_refused_however_skewed_its_columns(train):
+def test_no_small_clean_batch_is_refused_however_skewed_its_columns():
     def skewed(rows, seed):
         table, random = customers(rows, seed), np.random.default_rng(seed)
         owed = np.exp((table["balance"] - 5_000) / 400).round(2) * (random.random(rows) < 0.7)
         return table.assign(balance=owed, age=table["age"].mask(random.random(rows) < 0.4))
 
-    result = train(skewed(2_000, 0), models="lightgbm")
-    run, typed = StoredRun(Folder(result.out), Folder(result.out).live()), result.model.intake.typed
-    rows = typed(skewed(20_000, 1))
+    result = fit(skewed(2_000, 0), models="lightgbm")
+    model = result.model.model_
+    rows, columns = model.schema.read(skewed(20_000, 1)).frame, model.schema.columns
     batches = (rows.sample(n % 40 + 1, random_state=n) for n in range(1_500))
-    columns = result.model.intake.columns
-    assert [found for b in batches if (found := broken_columns(b, columns, run.profile))] == []
+    assert [
+        found for b in batches if (found := broken_columns(b, columns, model.card.profile))
+    ] == []
 
 
 def test_a_few_of_the_newest_customers_are_no_change_of_unit(train):
@@ -172,20 +171,16 @@ def test_one_row_with_nothing_in_it_is_refused(trained):
 
 
 def test_exit_codes_and_the_old_file_stays(trained, tmp_path):
-    out = tmp_path / "out.csv"
+    out, path = tmp_path / "out.csv", tmp_path / "a.csv"
     out.write_text("yesterday")
-    broken = command(
-        "score", trained.out, saved(batch().assign(age=""), tmp_path / "a.csv"), "--out", out
-    )
-    lacking = command(
-        "score", trained.out, saved(batch().drop(columns="age"), tmp_path / "a.csv"), "--out", out
-    )
-    assert (broken.returncode, lacking.returncode, out.read_text()) == (3, 2, "yesterday")
+    invoke("score", trained.out, saved(batch().assign(age=""), path), "--out", out, code=3)
+    invoke("score", trained.out, saved(batch().drop(columns="age"), path), "--out", out, code=2)
+    assert out.read_text() == "yesterday"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "out.csv"]
-    done = command(
-        "score", trained.out, saved(batch(30), tmp_path / "a.csv"), "--out", out, "--json"
+    report = json.loads(
+        invoke("score", trained.out, saved(batch(30), path), "--out", out, "--json")
     )
-    assert json.loads(done.stdout) == {
+    assert report == {
         "run": trained.summary["run"],
         "rows": 30,
         "findings": [],
@@ -217,17 +212,6 @@ def test_the_first_reason_is_the_value_that_stands_out(trained):
     assert found["reason_1"][0].startswith("balance = 9500 (+")
     assert found["reason_1"][1].startswith("age = 75 (-")
     assert "reason_3" in found
-
-
-def test_an_exported_model_predicts_without_bakeoff(train, tmp_path):
-    table = customers().assign(joined=pd.date_range("2020", periods=600).astype(str))
-    result = train(table, models="lightgbm,spline_regression,blend", exhaustive=True)
-    requirements = bakeoff.export(result.out, tmp_path / "model.pkl")
-    saved(table, tmp_path / "t.csv")
-    np.testing.assert_allclose(
-        without_bakeoff("model.pkl", "t.csv"), result.model.predict_proba(table)
-    )
-    assert "scikit-learn==" in requirements.read_text()
 
 
 @pytest.mark.parametrize("last", ["C9,5000,45,3,average", "C9,5000,45,,total", "C 9,,,,"])

@@ -3,14 +3,15 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from kit import customers, dataset
+from kit import customers, dataset, fit, task
 from scipy.stats import beta
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import brier_score_loss, f1_score, roc_auc_score
 from sklearn.model_selection import cross_val_score
 
-from bakeoff.decision.intervals import Bootstrap, Forecast, clusters_of
-from bakeoff.measure.metrics import Truth
+from bakeoff.decision.intervals import Bootstrap, Forecast
+from bakeoff.task.metrics import Truth
+from bakeoff.task.observations import Observations
 
 FRESH = customers(5_000, seed=99)
 YES = FRESH["renewed"] == "yes"
@@ -18,39 +19,40 @@ YES = FRESH["renewed"] == "yes"
 
 def figures(labels, scores, clusters=None):
     clusters = np.arange(len(labels)) if clusters is None else clusters
-    bootstrap = Bootstrap(Truth(np.array(labels), 2, 1), clusters)
+    bootstrap = Bootstrap(Truth(np.array(labels), task()), clusters)
     return bootstrap.figures(Forecast(np.column_stack([1 - scores, scores]), 0.5))
 
 
 @pytest.mark.parametrize("how", ["a split", "a test file"])
-def test_altering_the_held_out_rows_changes_no_fitted_parameter_and_no_choice(train, how):
-    table, test = customers(900), customers(200, seed=1)
+def test_altering_the_held_out_rows_changes_no_fitted_parameter_and_no_choice(how):
+    table, test = customers(500), customers(200, seed=1)
     given = {"test": test} if how == "a test file" else {}
-    first = train(table, models=None, **given)
-    if given:
+    given["recipe"] = {"folds": {"splits": 3}}
+    first = fit(table, models=None, **given)
+    if "test" in given:
         given["test"] = test.assign(
             balance=-test["balance"], region="mars", age="old", renewed="yes"
         )
     else:
-        held = table.index.isin(dataset(first, "test_outcomes")["row"])
+        held = table.index.isin(first.test_observations.row)
         table = table.assign(
             balance=table["balance"].mask(held, table["balance"] * -100),
             region=table["region"].mask(held, "mars"),
             age=table["age"].astype(str).mask(held, "old"),
         )
-    second = train(table, models=None, **given)
+    second = fit(table, models=None, **given)
     assert first.summary["test"] != second.summary["test"]
     for key in ("winner", "threshold", "tuning", "features"):
         assert first.summary[key] == second.summary[key]
     assert first.leaderboard["mean"].equals(second.leaderboard["mean"])
-    assert dataset(first, "train_matrix").equals(dataset(second, "train_matrix"))
-    assert first.model.design == second.model.design
+    assert first.train_features.equals(second.train_features)
+    assert first.choice.designs == second.choice.designs
     assert (first.model.predict_proba(FRESH) == second.model.predict_proba(FRESH)).all()
 
 
-def test_the_model_that_was_tested_ships_unless_refitted(train):
+def test_the_model_that_was_tested_ships_unless_refitted():
     table, test = customers(), customers(300, seed=1)
-    tested, refitted = train(table, test=test), train(table, test=test, refit=True)
+    tested, refitted = fit(table, test=test), fit(table, test=test, refit=True)
     figures = tested.summary["test"]
     assert figures["roc_auc"]["value"] == pytest.approx(
         roc_auc_score(test["renewed"], tested.model.predict_proba(test)[:, 1])
@@ -68,10 +70,10 @@ def test_the_model_that_was_tested_ships_unless_refitted(train):
 
 
 @pytest.mark.parametrize("labels", [(0, 1), (False, True), ("no", "Yes")])
-def test_the_stored_model_is_a_scikit_learn_classifier_in_the_users_labels(train, labels):
+def test_the_stored_model_is_a_scikit_learn_classifier_in_the_users_labels(labels):
     table = customers()
     table["renewed"] = table["renewed"].map(dict(zip(("no", "yes"), labels, strict=True)))
-    model = pickle.loads(pickle.dumps(train(table).model))
+    model = pickle.loads(pickle.dumps(fit(table).model))
     assert is_classifier(model)
     assert list(model.classes_) == sorted(labels)
     assert model.score(table, table["renewed"]) > 0.7
@@ -81,39 +83,39 @@ def test_the_stored_model_is_a_scikit_learn_classifier_in_the_users_labels(train
 @pytest.mark.parametrize(
     "model", ["svc", {"model": "logistic_regression", "params": {"class_weight": {"yes": 10}}}]
 )
-def test_margins_and_weighted_scores_are_calibrated(train, model):
-    scores = train(customers(2_000), models=[model]).model.predict_proba(FRESH)[:, 1]
-    plain = train(customers(2_000)).model.predict_proba(FRESH)[:, 1]
+def test_margins_and_weighted_scores_are_calibrated(model):
+    scores = fit(customers(2_000), models=[model]).model.predict_proba(FRESH)[:, 1]
+    plain = fit(customers(2_000)).model.predict_proba(FRESH)[:, 1]
     assert scores.mean() == pytest.approx(YES.mean(), abs=0.03)
     assert brier_score_loss(YES, scores) < brier_score_loss(YES, plain) + 0.015
 
 
-def test_a_fixed_threshold_cuts_the_models_own_scores(train):
+def test_a_fixed_threshold_cuts_the_models_own_scores():
     weighted = {"model": "logistic_regression", "params": {"class_weight": {"yes": 10}}}
-    model = train(customers(), models=[weighted], threshold=0.4).model
+    model = fit(customers(), models=[weighted], threshold=0.4).model
     scores = model.predict_proba(FRESH)[:, 1]
     assert scores.mean() > YES.mean() + 0.2
     assert ((model.predict(FRESH) == "yes") == (scores > 0.4)).all()
 
 
-def test_a_capacity_holds_on_new_rows(train):
-    flagged = train(customers(3_000), capacity=0.1).model.predict(FRESH) == "yes"
+def test_a_capacity_holds_on_new_rows():
+    flagged = fit(customers(3_000), capacity=0.1).model.predict(FRESH) == "yes"
     assert flagged.mean() == pytest.approx(0.1, abs=0.02)
 
 
-def test_an_oversampled_table_is_corrected_to_the_real_share(train):
+def test_an_oversampled_table_is_corrected_to_the_real_share():
     table = customers(9_000)
     table = table[(table["renewed"] == "yes") | (table.index % 4 == 0)]
-    result = train(table, prevalence=YES.mean())
+    result = fit(table, prevalence=YES.mean())
     real_precision = YES[result.model.predict(FRESH) == "yes"].mean()
     assert result.model.predict_proba(FRESH)[:, 1].mean() == pytest.approx(YES.mean(), abs=0.02)
     assert result.summary["test"]["precision"]["value"] == pytest.approx(real_precision, abs=0.06)
 
 
-def test_gains_from_a_column_which_is_then_no_feature(train):
+def test_gains_from_a_column_which_is_then_no_feature():
     table, test = (customers(800, seed).assign(gift=np.arange(800) % 7 + 3.0) for seed in (0, 1))
     goal = {"metric": "gain", "gain": {"tp": {"column": "gift", "plus": -2}, "fp": -2}}
-    result = train(table, test=test, recipe={"goal": goal})
+    result = fit(table, test=test, recipe={"goal": goal})
     worth = np.where(test["renewed"] == "yes", test["gift"], 0) - 2
     assert "gift" not in result.summary["features"]
     assert result.summary["test"]["gain"]["value"] == pytest.approx(
@@ -122,9 +124,9 @@ def test_gains_from_a_column_which_is_then_no_feature(train):
     assert result.summary["gains"]["everyone"]["value"] == pytest.approx(worth.mean())
 
 
-def test_the_simplest_tied_model_can_ship(train):
+def test_the_simplest_tied_model_can_ship():
     entries = [{"model": "logistic_regression", "params": {"C": 0.001}}, "lda"]
-    summary = train(customers(300), models=entries, choose="simplest", exhaustive=True).summary
+    summary = fit(customers(300), models=entries, choose="simplest", exhaustive=True).summary
     assert [row["model"] for row in summary["leaderboard"] if row["tied"]] == [
         "lda",
         "logistic_regression",
@@ -148,7 +150,7 @@ def test_groups_widen_the_interval():
     random = np.random.default_rng(0)
     groups = np.repeat(np.arange(40), 20)
     labels, scores = (np.arange(40) % 2)[groups], random.random(40)[groups]
-    by_group = figures(labels, scores, clusters_of(pd.DataFrame({"unit": groups})))["roc_auc"]
+    by_group = figures(labels, scores, Observations(groups, labels, groups).clusters())["roc_auc"]
     by_row = figures(labels, scores)["roc_auc"]
     assert by_group["high"] - by_group["low"] > 3 * (by_row["high"] - by_row["low"])
 
@@ -163,7 +165,7 @@ def test_the_drivers_are_the_columns_that_made_the_target(trained):
     assert coefficients["balance"] > 0 > coefficients["age"]
 
 
-def test_a_capacity_that_equal_scores_cannot_meet_stops_the_launch(train):
-    summary = train(customers(3_000)[["region", "renewed"]], capacity=0.15).summary
+def test_a_capacity_that_equal_scores_cannot_meet_stops_the_launch():
+    summary = fit(customers(3_000)[["region", "renewed"]], capacity=0.15).summary
     assert "threshold" in [finding["check"] for finding in summary["findings"]]
     assert "Once that is settled" in summary["verdict"]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import customers, invoke
+from kit import customers, fit, invoke
 
 from bakeoff.decision.status import decide_status, new_questions
 from bakeoff.findings import CHECKS, Finding
@@ -58,23 +58,23 @@ def test_every_reader_has_the_status_that_the_held_out_rows_show(
 @pytest.mark.parametrize(
     ("stays", "gap", "status"), [(0.97, 0, "do_not_ship"), (0.97, 150, "ship"), (0, 0, "ship")]
 )
-def test_a_model_must_beat_repeating_a_label_that_persists(train, stays, gap, status):
+def test_a_model_must_beat_repeating_a_label_that_persists(stays, gap, status):
     random, rows = np.random.default_rng(0), 4_000
     fresh = np.where(random.random(rows) < stays, np.nan, random.random(rows) < 0.5)
     wet = pd.Series(fresh).ffill().bfill().astype(int)
     table = pd.DataFrame(random.normal(size=(rows, 4)) + 0.6 * wet.to_numpy()[:, None])
     table = table.add_prefix("gauge").assign(day=np.arange(rows), wet=wet)
-    result = train(table, "wet", recipe={"split": {"time": "day", "gap": gap}})
+    result = fit(table, "wet", recipe={"split": {"time": "day", "gap": gap}})
     assert result.status == status, result.verdict
     assert ("clearly worse than repeating" in result.verdict) == (status == "do_not_ship")
 
 
-def test_a_panels_series_are_found_without_being_named(train):
+def test_a_panels_series_are_found_without_being_named():
     random = np.random.default_rng(0)
     shut = np.logical_xor.accumulate(random.random((30, 60)) < 0.04, axis=0) ^ (np.arange(60) < 30)
     table = pd.DataFrame(random.normal(size=(1_800, 4)) + 0.6 * shut.reshape(-1, 1)).add_prefix("x")
     table = table.assign(month=np.arange(1_800) // 60, shop=np.arange(1_800) % 60, y=shut.ravel())
-    summary = train(table, "y", time="month", drop="shop").summary
+    summary = fit(table, "y", time="month", drop="shop").summary
     repeated = summary["baselines"]["same_as_last_period"]["test"]["accuracy"]["value"]
     assert repeated == pytest.approx((shut[24:] == shut[23:-1]).mean())
     assert summary["status"] == "do_not_ship"

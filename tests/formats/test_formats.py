@@ -1,15 +1,18 @@
 """Studies that earlier releases stored open with every command, and predict as they did."""
 
 import json
+import pickle
 import tarfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from kit import invoke, without_bakeoff
+from kit import invoke
 
 import bakeoff
+from bakeoff.bundle import adapter
+from bakeoff.decision.summary import Summary
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format*/*.tar.xz"))
 
@@ -19,6 +22,7 @@ class Study:
         with tarfile.open(archive) as opened:
             opened.extractall(".", filter="data")
         name = archive.name.removesuffix(".tar.xz")
+        self.format = archive.parent.name
         self.batch = archive.with_name(f"{name}-batch.csv")
         self.expected = pd.read_csv(archive.with_name(f"{name}-predictions.csv"))
         self.probabilities = self.expected.filter(like="probability_").to_numpy()
@@ -46,6 +50,9 @@ def test_every_command_works_in_a_stored_study(study):
         new["run"],
     ]
     study.assert_scores_as_it_did()
+    invoke("promote", "out", new["run"])
+    invoke("prune", "out", "--keep", 1)
+    assert not list(Path("out").rglob(old))
 
 
 def test_a_stored_study_opens_in_python_and_exports(study):
@@ -54,7 +61,36 @@ def test_a_stored_study_opens_in_python_and_exports(study):
     assert result.summary["winner"] in list(result.leaderboard["model"])
     assert result.summary["run"] in result.report.read_text(encoding="utf-8")
     np.testing.assert_allclose(result.model.predict_proba(batch), study.probabilities, atol=1e-7)
-    invoke("export", "out", "--out", "model.pkl")
-    np.testing.assert_allclose(
-        without_bakeoff("model.pkl", study.batch), study.probabilities, atol=1e-7
-    )
+    for out in ("model.pkl", "model"):
+        invoke("export", "out", "--out", out)
+    for model in (pickle.loads(Path("model.pkl").read_bytes()), bakeoff.load_model("model")):
+        np.testing.assert_allclose(model.predict_proba(batch), study.probabilities, atol=1e-7)
+    assert adapter(Summary).validate_python(result.summary)["format"] == int(study.format[-1])
+
+
+def pretend_an_upgrade():
+    for path in Path("out").glob("runs/*/manifest.json"):
+        path.write_text(path.read_text().replace('"numpy": "', '"numpy": "0.'))
+
+
+def test_a_converted_model_outlives_an_upgrade_and_the_old_files_stay():
+    study = Study(ARCHIVES[0])
+    before = {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+    assert "Converted 1 model" in invoke("convert", "out")
+    assert {path: path.read_bytes() for path in before} == before
+    pickled = bakeoff.load_model(next(Path("out").glob("*/model.pkl/*/*")))
+    np.testing.assert_allclose(pickled.predict_proba(pd.read_csv(study.batch)), study.probabilities)
+    pretend_an_upgrade()
+    study.assert_scores_as_it_did()
+
+
+def test_a_model_that_was_not_converted_in_time_is_refused_and_can_be_replaced():
+    study = Study(ARCHIVES[1])
+    old = bakeoff.load("out").summary["run"]
+    pretend_an_upgrade()
+    assert "numpy 0." in invoke("score", "out", study.batch, "--out", "scores.csv", code=2)
+    assert "Restore those versions" in invoke("convert", "out", code=2)
+    invoke("run", "table.csv", "--recipe", "recipe.yml", "--out", "out")
+    invoke("prune", "out", "--keep", 1)
+    study.assert_scores_as_it_did()
+    assert not list(Path("out").rglob(old))

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from kit import customers, dataset
+from kit import customers, dataset, fit
 from playwright.sync_api import sync_playwright
 
 from bakeoff import terminal
@@ -52,12 +52,14 @@ def test_the_slider_moves_the_matrix_and_the_gain(trained, browser):
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
+@pytest.mark.plots
 @pytest.mark.parametrize("classes", [2, 3])
 def test_users_text_stays_text(train, capsys, classes):
     table = customers().rename(columns={"balance": HOSTILE, "renewed": "${y}"})
     table = table.replace({"yes": "$\\bad{$", "north": HOSTILE}).assign(**{"\x1b[2J": 1})
     if classes == 3:
         table.loc[table["age"] > 55, "${y}"] = "<img src=x>"
+    table.loc[:2, "${y}"] = " $\\BAD{$ "  # so that a finding quotes the label
     result = train(table, "${y}")
     page = result.report.read_text(encoding="utf-8")
     assert "<script>document" not in page
@@ -66,13 +68,14 @@ def test_users_text_stays_text(train, capsys, classes):
     terminal.show_run(result.summary)
     printed = capsys.readouterr().out
     assert "\x1b" not in printed
-    assert "$\\bad{$" in printed or classes == 3
+    assert '"$\\bad{$"' in printed
+    assert '"\\x1b[2J"' in printed
 
 
-def test_more_classes_get_a_matrix_and_no_threshold(train):
+def test_more_classes_get_a_matrix_and_no_threshold():
     table = customers()
     table.loc[table["age"] > 55, "renewed"] = "retired"
-    summary = train(table).summary
+    summary = fit(table).summary
     assert (summary["positive"], summary["threshold"]) == (None, None)
     assert np.shape(summary["test"]["confusion"]) == (3, 3)
     assert np.sum(summary["test"]["confusion"]) == summary["rows"]["test"]

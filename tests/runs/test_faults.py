@@ -3,15 +3,14 @@
 import json
 import os
 import signal
-import subprocess
 import time
-from functools import partial
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from kit import BAKEOFF, QUICK, customers, saved
+from kit import QUICK, customers, saved
+from processes import Process
 
 import bakeoff
 from bakeoff.runs.folder import Folder
@@ -21,11 +20,7 @@ BATCH = customers(50, seed=1_000).drop(columns="renewed")
 
 
 def start(*arguments):
-    words = [*BAKEOFF, *map(str, arguments), "--json"]
-    # A shell's background job ignores Ctrl-C, and so would its children.
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(words, text=True, preexec_fn=heed, **pipes)
+    return Process("bakeoff", *arguments, "--json")
 
 
 class Study:
@@ -33,7 +28,7 @@ class Study:
 
     def __init__(self, folder):
         self.folder, self.out, self.tables = folder, folder / "runs", {}
-        self.start(0).communicate()
+        self.start(0).wait()
 
     def start(self, number):
         table = customers(seed=number).replace({"yes": f"yes{number}", "no": f"no{number}"})
@@ -56,10 +51,12 @@ def test_a_run_killed_mid_write_leaves_the_last_finished_run_whole(tmp_path):
     ):
         before, runs = len(list(study.out.glob("[01]*/*/*"))), len(Folder(study.out).tested())
         process = study.start(number)
-        while process.poll() is None and len(list(study.out.glob("[01]*/*/*"))) < before + written:
-            pass
+        while (
+            process.returncode is None and len(list(study.out.glob("[01]*/*/*"))) < before + written
+        ):
+            time.sleep(0.001)
         process.kill()
-        process.communicate()
+        process.wait()
         unfinished += len(Folder(study.out).tested()) == runs
         predictions = bakeoff.score(study.out, BATCH)
         assert predictions.attrs["run"] == Folder(study.out).tested()[-1].run
@@ -69,12 +66,12 @@ def test_a_run_killed_mid_write_leaves_the_last_finished_run_whole(tmp_path):
 
 def test_overlapping_runs_and_scorings_never_mix(tmp_path):
     study, batch = Study(tmp_path), saved(BATCH, tmp_path / "batch.csv")
-    for pair, delay in enumerate(np.random.default_rng(0).uniform(0, 4, max(MOMENTS // 5, 1))):
+    for pair, delay in enumerate(np.random.default_rng(0).uniform(0, 1.5, max(MOMENTS // 5, 1))):
         runs = [study.start(2 * pair + 1), study.start(2 * pair + 2)]
         time.sleep(delay)
         outs = [tmp_path / f"{pair}{side}.parquet" for side in "ab"]
         scorings = [start("score", study.out, batch, "--out", out) for out in outs]
-        reports = [json.loads(process.communicate()[0]) for process in (*runs, *scorings)]
+        reports = [json.loads(process.wait().stdout) for process in (*runs, *scorings)]
         assert [report["positive"][-1] for report in reports[:2]] == [
             str(2 * pair + n)[-1] for n in (1, 2)
         ]
@@ -93,13 +90,15 @@ def test_a_signal_ends_a_long_fit_and_leaves_nothing_behind(tmp_path, sent, code
     table = saved(customers(), tmp_path / "t.csv")
     process = start("run", table, "--target", "renewed", "--recipe", "recipe.yml", "--out", "out")
     try:
-        assert any("Compare models" in line for line in process.stderr)
-        time.sleep(2)
+        while "Compare models" not in process.stderr:
+            assert process.returncode is None
+            time.sleep(0.02)
+        time.sleep(0.5)
         children = psutil.Process(process.pid).children(recursive=True)
-        process.send_signal(sent)
-        assert process.wait(timeout=30) == code
+        os.kill(process.pid, sent)
+        assert process.wait(timeout=30).returncode == code
     finally:
         process.kill()
-    assert "Traceback" not in process.communicate()[1]
+    assert "Traceback" not in process.stderr
     assert not [child for child in children if child.is_running()]
     assert not list(tmp_path.glob("out/*/*/20*"))

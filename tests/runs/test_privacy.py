@@ -18,9 +18,9 @@ from kit import QUICK, command, customers, invoke, numbers_of, saved
 import bakeoff
 from bakeoff.cli import archive_conf, cli
 from bakeoff.recipe import parse_recipe
-from bakeoff.runs.context import Request
+from bakeoff.recipe.secrets import Redaction, filled_in
 from bakeoff.runs.folder import Folder
-from bakeoff.runs.secrets import Redaction, filled_in
+from bakeoff.runs.study import Study
 
 SECRET = "s3same-0pen"
 
@@ -135,7 +135,8 @@ def test_no_error_shows_a_secret(train, web, recipe):
 def test_what_plugins_may_log_holds_no_secret():
     table = {"path": f"https://me:{SECRET}@host.example/t.csv", "dataset": {"key": SECRET}}
     recipe = parse_recipe({"target": {"column": "y"}, "table": table, "scoring": table})
-    assert SECRET not in f"{Request(recipe, credentials={'a': SECRET})} {recipe} {recipe.table!r}"
+    study = Study(recipe, Folder(Path()), {}, {"crm": SECRET}.copy)
+    assert SECRET not in f"{study} {study.settings()} {recipe} {recipe.table!r}"
 
 
 def test_the_package_holds_no_credentials(tmp_path):
@@ -181,6 +182,7 @@ def test_what_is_made_from_a_table_is_as_private_as_the_table(folder, file, opti
     invoke("run", table, "--target", "renewed", "--models", QUICK, "--out", "out", *options)
     invoke("score", "out", table, "--out", "out/scores.csv")
     invoke("export", "out", "--out", "out/export.pkl")
+    invoke("export", "out", "--out", "out/exported")
     Path("out/export.requirements.txt").unlink()
     assert ("raw_table.parquet" in readable("out", stat.S_IRGRP)) == group
     assert bool(readable("out", stat.S_IRGRP)) == group
@@ -192,7 +194,7 @@ def test_copies_go_to_the_tables_group_and_not_to_ones_own(train):
     table = saved(customers(), Path("t.csv"))
     os.chown(table, -1, 4321)
     table.chmod(0o640)
-    copies = train(table).out.glob("0*/*/*/*")
+    copies = [path for path in train(table).out.glob("0*/**/*") if path.is_file()]
     assert {(p.stat().st_gid, stat.S_IMODE(p.stat().st_mode)) for p in copies} == {(4321, 0o640)}
 
 

@@ -1,5 +1,7 @@
+import itertools
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,10 +12,11 @@ import pytest
 from kit import QUICK, ROOT, customers, invoke, saved
 
 import bakeoff
-from bakeoff.pipelines.reporting import nodes
+from bakeoff.report import page
 
 WEAK = [{"model": "decision_tree", "params": {"max_depth": 2}}]
 STUMP = [{"model": "decision_tree", "params": {"max_depth": 1}}]
+FOREST = [{"model": "extra_trees", "params": {"n_estimators": 25}}]
 GROWN = customers(2_400)
 FIRST, ADDED = GROWN.head(2_000), GROWN.index >= 2_000
 OTHER = {"yes": "no", "no": "yes"}
@@ -23,6 +26,19 @@ def told(table, by=3.2, seed=5):
     """A column that is known only afterwards."""
     noise = np.random.default_rng(seed).normal(size=len(table))
     return (noise + by * (table["renewed"] == "yes")).round(2)
+
+
+@pytest.fixture
+def live_on(train, tmp_path_factory, tmp_path):
+    """A folder of one's own with a run on this table, which is trained only once."""
+
+    def copy(name, table):
+        first = tmp_path_factory.getbasetemp() / f"live-{name}"
+        if not first.exists():
+            train(table, out=first)
+        return bakeoff.load(shutil.copytree(first, tmp_path / name))
+
+    return copy
 
 
 def fate(train, live, table, **options):
@@ -76,13 +92,12 @@ BROKEN = {
 }
 
 
-@pytest.mark.parametrize("policy", ["if-sound", "if-better"])
-def test_no_broken_night_goes_live_and_the_next_sound_one_does(train, policy):
-    live = train(FIRST)
-    for name, (table, reason) in BROKEN.items():
+def test_no_broken_night_goes_live_and_the_next_sound_one_does(train):
+    live, policies = train(FIRST), itertools.cycle(["if-sound", "if-better"])
+    for (name, (table, reason)), policy in zip(BROKEN.items(), policies, strict=False):
         promoted, said = fate(train, live, table, promote=policy)
         assert (promoted, reason in said) == (False, True), (name, said)
-    assert fate(train, live, GROWN, promote=policy)[0]
+    assert fate(train, live, GROWN, promote="if-better")[0]
 
 
 @pytest.mark.parametrize(
@@ -101,8 +116,8 @@ def test_no_broken_night_goes_live_and_the_next_sound_one_does(train, policy):
         (customers(2_000), {"recipe": {"split": {"test_size": 0}}}, False, "not tested"),
     ],
 )
-def test_if_better_keeps_a_clearly_worse_run_out(train, table, options, promoted, reason):
-    found = fate(train, train(customers(2_000)), table, promote="if-better", **options)
+def test_if_better_keeps_a_clearly_worse_run_out(train, live_on, table, options, promoted, reason):
+    found = fate(train, live_on("plain", customers(2_000)), table, promote="if-better", **options)
     assert (found[0], reason in found[1]) == (promoted, True), found
 
 
@@ -118,9 +133,11 @@ def test_if_better_keeps_a_clearly_worse_run_out(train, table, options, promoted
     ],
     ids=["lived with", "vouched for", "dropped", "removed", "emptied", "mended"],
 )
-def test_a_doubted_column_neither_freezes_the_model_nor_blocks_its_fix(train, mend, options):
+def test_a_doubted_column_neither_freezes_the_model_nor_blocks_its_fix(
+    train, live_on, mend, options
+):
     leaky = GROWN.assign(refund=told(GROWN))
-    live = train(leaky.head(2_000))
+    live = live_on("leaky", leaky.head(2_000))
     assert live.status == "settle_first"
     promoted, reason = fate(train, live, mend(leaky), promote="if-better", **options)
     assert promoted, reason
@@ -136,7 +153,7 @@ def test_a_model_that_remembers_customers_is_not_judged_on_them(train, key):
         rows = pd.concat([people] * (1 if key == "id" else 6), ignore_index=True)
         return rows.assign(balance=rows["balance"] + np.random.default_rng(seed).random(len(rows)))
 
-    options = {"models": "extra_trees"} | ({"group": "customer"} if key == "group" else {})
+    options = {"models": FOREST} | ({"group": "customer"} if key == "group" else {})
     live = train(seen_again(0), **options)
     promoted, reason = fate(train, live, seen_again(1), promote="if-better", seed=1, **options)
     assert promoted, reason
@@ -145,15 +162,15 @@ def test_a_model_that_remembers_customers_is_not_judged_on_them(train, key):
 def test_a_flattered_run_does_not_block_the_table_without_its_copies(train):
     table = customers(700, signal=0.35)
     copies = pd.concat([table.assign(balance=table["balance"] + n / 100) for n in range(4)])
-    live = train(copies, models="extra_trees", recipe={"split": {"seed": 0}})
+    live = train(copies, models=FOREST, recipe={"split": {"seed": 0}})
     assert live.summary["test"]["roc_auc"]["value"] > 0.95
     promoted, reason = fate(train, live, table)
     assert promoted, reason
 
 
 def test_a_library_upgrade_lets_only_a_sound_run_through(train):
-    live = train(FIRST, models="sklearn.linear_model.RidgeClassifier")
-    path = next(live.out.glob("runs/*/manifest.json"))
+    live = train(FIRST, models="naive_bayes")
+    path = next(live.out.glob("*/model/*/model/spec.json"))
     path.write_text(path.read_text().replace('"scikit-learn": "', '"scikit-learn": "0.'))
     assert not fate(train, live, BROKEN["shuffled"][0], promote="if-better")[0]
     assert fate(train, live, GROWN, promote="if-better", models=WEAK)[0]
@@ -180,13 +197,13 @@ def test_never_leaves_a_folder_without_a_live_run_until_one_is_promoted(train):
 def test_a_run_is_judged_against_the_run_that_is_live_when_it_ends(train, monkeypatch):
     strong = train(customers(2_000))
     train(customers(2_000), out=strong.out, models=WEAK)
-    render = nodes.render_page
+    render = page.whole_page
 
     def roll_back_meanwhile(*arguments):
         invoke("promote", strong.out, strong.summary["run"])
         return render(*arguments)
 
-    monkeypatch.setattr(nodes, "render_page", roll_back_meanwhile)
+    monkeypatch.setattr(page, "whole_page", roll_back_meanwhile)
     promoted, reason = fate(train, strong, customers(2_000, 1), models=WEAK, promote="if-better")
     assert (promoted, strong.summary["run"] in reason) == (False, True)
 

@@ -7,13 +7,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from kit import command, customers, invoke, kedro, numbers_of, saved
+from kit import customers, invoke, kedro, numbers_of, saved, stored
 
 import bakeoff
 from bakeoff import InputError
 from bakeoff.pipeline_registry import register_pipelines
-from bakeoff.pipelines.reporting import nodes
 from bakeoff.recipe import parse_recipe
+from bakeoff.report import page
 from bakeoff.runs.folder import Folder
 from bakeoff.runs.lineage import inherited_files
 from bakeoff.runs.prune import claim, prune
@@ -29,7 +29,7 @@ def files(folder):
 
 def test_the_search_has_no_held_out_row_as_input_and_every_output_is_versioned(request):
     pipelines = register_pipelines()
-    whole = {"raw_table", "derived_columns", "outcomes", "timeline", "source", "test_source"}
+    whole = {"raw_table", "derived_columns", "observations", "timeline", "source", "test_source"}
     inputs = (pipelines["model_comparison"] + pipelines["tuning"]).inputs()
     assert not [name for name in inputs if name.startswith("test_") or name in whole]
     catalog = yaml.safe_load((request.config.rootpath / "conf/base/catalog.yml").read_text())
@@ -61,7 +61,7 @@ def test_listing_promoting_pinning_and_pruning(train, tmp_path):
 def test_pruning_spares_a_run_in_progress_and_clears_a_dead_one(train):
     folder = Folder(train(customers()).out)
     run = "2099-01-01T00.00.00.000Z-abcd"
-    half = folder.path / f"07_models/model.pkl/{run}/model.pkl"
+    half = folder.path / f"06_search/choice.json/{run}/choice.json"
     lock = claim(folder, run, [half.relative_to(folder.path).as_posix()])
     half.parent.mkdir()
     half.write_bytes(b"half")
@@ -95,7 +95,7 @@ def test_pruning_and_a_failed_run_delete_only_what_bakeoff_wrote(train, tmp_path
         (out / mine[-1]).write_text("mine")
         raise InputError("planted")
 
-    monkeypatch.setattr(nodes, "render_page", fails)
+    monkeypatch.setattr(page, "whole_page", fails)
     with pytest.raises(InputError, match="planted"):
         train(customers(), out=out)
     assert "Removed 1 run " in invoke("prune", out, "--keep", 1)
@@ -123,20 +123,19 @@ def test_a_folder_holds_one_target(train):
         train(customers(), "region", out=train(customers()).out)
 
 
-def test_a_model_from_other_library_versions_is_refused_with_a_command_that_works(train):
-    result = train(customers().rename(columns={"visits": "${visits}"}), drop="${visits}", seed=5)
-    path = next(result.out.glob("runs/*/manifest.json"))
-    manifest = json.loads(path.read_text())
-    assert (manifest["format"], len(manifest["table_sha256"])) == (1, 64)
-    manifest["libraries"]["scikit-learn"] = "1.0.2"
-    path.write_text(json.dumps(manifest))
-    next(result.out.glob("*/model.pkl/*/*")).write_bytes(b"must not be loaded")
-    with pytest.raises(InputError, match=r"scikit-learn 1\.0\.2") as refusal:
+def test_a_pickle_from_other_library_versions_is_refused_with_a_command_that_works(train):
+    table = customers().rename(columns={"visits": "${visits}"})
+    result = train(table, models="knn", drop="${visits}", seed=5)
+    assert len(stored(result).manifest.table_sha256) == 64
+    path = next(result.out.glob("*/model/*/model/spec.json"))
+    path.write_text(path.read_text().replace('"scikit-learn": "', '"scikit-learn": "0.'))
+    with pytest.raises(InputError, match=r"scikit-learn 0\.1") as refusal:
         scored_by(result.out)
+    assert "scikit-learn" in invoke("promote", result.out, result.summary["run"], code=2)
     assert bakeoff.load(result.out).summary == result.summary
-    again = command(*shlex.split(str(refusal.value).split("with: ")[1])[1:], "--json")
-    assert numbers_of(json.loads(again.stdout)) == numbers_of(result.summary)
-    assert scored_by(result.out) == json.loads(again.stdout)["run"]
+    again = json.loads(invoke(*shlex.split(str(refusal.value).split("with: ")[1])[1:], "--json"))
+    assert numbers_of(again) == numbers_of(result.summary)
+    assert scored_by(result.out) == again["run"]
 
 
 def test_a_full_disk_is_a_clear_error_and_loses_nothing(train, monkeypatch):
@@ -194,5 +193,5 @@ def test_a_recipe_that_json_cannot_hold_as_it_is_does_not_count_as_changed(train
     parent = Folder(train(customers().replace({"yes": 1, "no": 0}), models=models).out).find(None)
     recipe = parse_recipe({"target": {"column": "renewed"}, "search": {"models": models}})
     pipelines = register_pipelines()
-    files = inherited_files(parent, pipelines["reporting"], pipelines["__default__"], recipe)
-    assert "trained_models" in files
+    files = inherited_files(parent, pipelines["reporting"], recipe)
+    assert "choice" in files

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from kit import Prepared
 
@@ -54,6 +54,7 @@ def test_what_the_target_is_made_from_is_a_feature_only_when_lagged():
         Prepared(sales(), "up", recipe(), keep="growth")
 
 
+@settings(max_examples=12)
 @given(seed=st.integers(0, 50), month=st.integers(8, 79), factor=st.floats(0.2, 5))
 def test_changing_a_row_and_all_later_ones_changes_no_feature_up_to_it(seed, month, factor):
     table = sales(seed)

@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import Prepared, customers, saved
+from kit import Prepared, customers, fit, saved
 
 from bakeoff import InputError
-from bakeoff.table.dates import read_dates
-from bakeoff.table.numbers import read_numbers
-from bakeoff.table.preprocess import Preprocessor
+from bakeoff.model.features.fitting import fit_features
+from bakeoff.table.values.dates import read_dates
+from bakeoff.table.values.numbers import read_numbers
 
 
 def text(*values):
@@ -73,7 +73,7 @@ def test_each_kind_of_column_is_recognised(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["text", "many", "codes", "date"])
-def test_the_signal_in_a_hard_column_is_learned(train, kind):
+def test_the_signal_in_a_hard_column_is_learned(kind):
     random = np.random.default_rng(0)
     code = random.integers(0, 150, 2_400)
     good = random.permutation(150)[code] < 75
@@ -91,12 +91,12 @@ def test_the_signal_in_a_hard_column_is_learned(train, kind):
     table = pd.DataFrame(
         {"x": column, "noise": random.random(2_400), "y": good ^ (random.random(2_400) < 0.1)}
     )
-    assert train(table, "y").summary["test"]["roc_auc"]["value"] > 0.85
+    assert fit(table, "y").summary["test"]["roc_auc"]["value"] > 0.85
 
 
-def test_a_row_scores_the_same_alone_or_in_any_company(tmp_path, train):
+def test_a_row_scores_the_same_alone_or_in_any_company(tmp_path):
     table = customers(300).assign(branch=np.resize(["007", "7", "12", ""], 300))
-    model = train(saved(table, tmp_path / "t.csv")).model
+    model = fit(saved(table, tmp_path / "t.csv")).model
     together = model.predict_proba(table)
     backwards = model.predict_proba(table.iloc[::-1, ::-1])[::-1]
     alone = np.vstack([model.predict_proba(table.iloc[[at]]) for at in range(8)])
@@ -127,10 +127,8 @@ def test_the_recipe_sets_markers_imputer_encoders_and_their_order():
         "preprocess": {"impute": "mean", "steps": steps},
     }
     found = Prepared(table, "y", recipe)
-    preprocessor = Preprocessor(found.audit.columns, found.recipe.preprocess)
-    matrix = preprocessor.fit_transform(
-        found.features, found.train["label"].to_numpy(), np.arange(20)
-    )
+    labels, steps = found.train_observations.label, found.recipe.preprocess
+    _, matrix = fit_features(found.features, labels, np.arange(20), found.audit.columns, steps)
     expected = [[1, 0, 0, 0, 1, 0], [1, 0, 0.5, 2, 0, 1], [0, 1, 0.5, 1, 1, 0], [0, 1, 1, 2, 0, 1]]
     assert matrix[:4].tolist() == expected
 
@@ -141,17 +139,17 @@ def test_a_step_that_does_not_suit_its_column_is_refused():
         Prepared(customers(), recipe=recipe)
 
 
-def test_three_groups_are_enough_for_the_default_run(train):
+def test_three_groups_are_enough_for_the_default_run():
     table = customers(300).assign(site=np.resize(["a", "b", "c"], 300))
-    summary = train(table, models=None, group="site").summary
+    summary = fit(table, models=None, group="site", recipe={"tuning": {"spaces": []}}).summary
     assert {row["status"] for row in summary["leaderboard"]} <= {"finished", "dropped"}
 
 
-def test_what_only_a_pair_of_codes_shows_is_learned(train):
+def test_what_only_a_pair_of_codes_shows_is_learned():
     random = np.random.default_rng(0)
     cell = random.integers(0, 300, 3_000)
     shop, item = random.integers(0, 50, (2, 300))
     table = pd.DataFrame({"shop": shop[cell], "item": item[cell]}).astype(str).radd("k")
     table["y"] = (random.random(300) < 0.5)[cell] ^ (random.random(3_000) < 0.05)
-    summary = train(table, "y", recipe={"split": {"seed": 0}}).summary
+    summary = fit(table, "y", recipe={"split": {"seed": 0}}).summary
     assert summary["test"]["roc_auc"]["value"] > 0.9

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from bakeoff.batch.profile import ColumnProfile, Profile, Tally, countable, tally
 from bakeoff.errors import count, listing, quote
 from bakeoff.findings import Finding
-from bakeoff.table.schema import Column
+from bakeoff.model.profile import ColumnProfile, Profile, Tally, countable, tally
+from bakeoff.table.values.columns import Column
 
 _FALSE_ALARMS = 0.01  # per batch, shared among its tests
 _SHIFT = 0.12  # the share of rows that must move; half a standard deviation moves about 0.2

@@ -3,20 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from bakeoff.batch.profile import Profile
-from bakeoff.decision.classifier import Classifier
+from bakeoff.model.profile import Profile
+from bakeoff.model.spec import Model
 
 REASONS = 3
 _TRIED = 15  # columns; each costs one more prediction of every row
 
 
 def reasons(
-    model: Classifier, profile: Profile, typed: pd.DataFrame, probabilities: np.ndarray
+    model: Model, profile: Profile, typed: pd.DataFrame, probabilities: np.ndarray
 ) -> dict[str, pd.Series]:
     """The sign refers to the positive class or, with more classes, to the predicted one."""
-    columns = sorted(model.intake.columns, key=lambda c: -profile.columns[c.name].weight)[:_TRIED]
-    positive, rows = model.intake.classes.positive, np.arange(len(typed))
-    label = probabilities.argmax(axis=1) if positive is None else positive
+    columns = sorted(model.schema.columns, key=lambda c: -profile.columns[c.name].weight)[:_TRIED]
+    rows, label = np.arange(len(typed)), model.task.focus(probabilities)
     moves = np.zeros((len(typed), max(len(columns), REASONS)))
     for at, column in enumerate(columns):
         typical = profile.columns[column.name].typical

@@ -1,107 +1,126 @@
 """Stream a table through the stored model."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bakeoff.batch.checks import check_batch
-from bakeoff.batch.outcome import LabelledSample, compare_with_promise
-from bakeoff.batch.profile import Profile, countable, main_score, tally
+from bakeoff.batch.performance import LabelledSample, compare_with_promise
 from bakeoff.batch.reasons import reasons
-from bakeoff.decision.classifier import Classifier
-from bakeoff.errors import BrokenBatchError, count
+from bakeoff.batch.write import Destination, stage
+from bakeoff.errors import BrokenBatchError, InputError, count
 from bakeoff.findings import Finding
+from bakeoff.model.profile import Profile, countable, tally
+from bakeoff.model.schema import TypedRows
+from bakeoff.model.spec import Model
 from bakeoff.recipe import Scoring
-from bakeoff.table import schema
-from bakeoff.table.audit import stray_cells
-from bakeoff.table.layout import describe_notes
 from bakeoff.table.names import match_columns
-from bakeoff.table.read import Origin, Sighting, origin_name, read_chunks
+from bakeoff.table.read.files import Origin, ReadNotes, origin_name, read_chunks
+from bakeoff.table.read.layout import describe_notes
+from bakeoff.table.values import cells
+from bakeoff.table.values.columns import Notation
 
 _EXAMPLES = 4
+
+
+@dataclass(frozen=True)
+class ScoringRequest:
+    settings: Scoring
+    destination: Destination | None = None  # without one, the predictions are a frame
+    may_be_empty: bool = False  # only where no earlier predictions are at stake
+
+
+def score_table(
+    origin: Origin, model: Model, request: ScoringRequest
+) -> tuple[Path | pd.DataFrame, dict[str, Any]]:
+    """The predictions, and the batch's report."""
+    if model.card is None:
+        raise InputError("This model was refitted by hand, so batches cannot be checked for it.")
+    batch = Batch(origin, model, model.card.profile, request)
+    predictions, changed = (
+        stage(batch.chunks(), request.destination)
+        if request.destination
+        else (pd.concat(batch.chunks(), ignore_index=True), [])
+    )
+    performance, worse = compare_with_promise(batch.labelled, model, model.card.profile)
+    status = [Finding("status", [], model.card.caution)] if model.card.caution else []
+    return predictions, {
+        "run": model.card.run,
+        "rows": batch.scores.rows,
+        "findings": [asdict(finding) for finding in (*status, *worse, *batch.findings, *changed)],
+        "performance": performance,
+    }
 
 
 class Batch:
     """`chunks` yields the predictions, and raises at the end if the batch is broken."""
 
     def __init__(
-        self,
-        origin: Origin,
-        model: Classifier,
-        profile: Profile,
-        settings: Scoring,
-        *,
-        may_be_empty: bool,
+        self, origin: Origin, model: Model, profile: Profile, request: ScoringRequest
     ) -> None:
-        self.may_be_empty = may_be_empty
-        self.origin, self.model, self.profile, self.settings = origin, model, profile, settings
-        self.columns = model.intake.columns
+        self.origin, self.model, self.profile, self.request = origin, model, profile, request
         self.tallies = {n: tally(np.empty(0), each.scale) for n, each in profile.columns.items()}
         self.scores = tally(np.empty(0), profile.scores.scale)
         self.strays: dict[str, list[str]] = {name: [] for name in profile.columns}
-        self.labelled = LabelledSample(len(model.classes_))
+        self.labelled = LabelledSample(model.task.outputs)
         self.without_past = 0
-        self.report: dict[str, Any] = {}
+        self.findings: list[Finding] = []
 
     def chunks(self) -> Iterator[pd.DataFrame]:
-        seen, intake = Sighting(), self.model.intake
-        raw = read_chunks(self.origin, self.settings, [*intake.inputs, *self.profile.ids], seen)
-        for at, chunk in enumerate([pd.concat(raw)] if intake.derived else raw):
-            yield self._scored(chunk.reset_index(drop=True), first=at == 0)
-        findings = check_batch(self.columns, self.profile, self.tallies, self.scores, self.strays)
-        if not self.scores.rows and not self.may_be_empty:
+        notes, schema, settings = ReadNotes(), self.model.schema, self.request.settings
+        raw = read_chunks(self.origin, settings, [*schema.inputs, *self.profile.ids], notes)
+        notation: Notation | None = Notation(settings.decimal, settings.dates)
+        for chunk in [pd.concat(raw)] if schema.derived else raw:
+            rows = schema.read(chunk, notation, where=origin_name(self.origin))
+            schema, notation = rows.schema, None  # the first chunk settles it
+            yield self._scored(chunk.reset_index(drop=True), rows)
+        self._check(notes)
+
+    def _check(self, notes: ReadNotes) -> None:
+        schema = self.model.schema
+        findings = check_batch(schema.columns, self.profile, self.tallies, self.scores, self.strays)
+        if not self.scores.rows and not self.request.may_be_empty:
             findings.append(Finding("broken", [], "It has a header but no rows."))
-        if broken := [
-            f.message for f in findings if f.check == "broken" and not self.settings.force
-        ]:
+        broken = [finding.message for finding in findings if finding.check == "broken"]
+        if broken and not self.request.settings.force:
             raise BrokenBatchError(
                 f"{origin_name(self.origin)} looks broken, so nothing was written. "
                 f"{' '.join(broken)} Mend it, or pass --force to score it as it is."
             )
-        if skipped := describe_notes(seen.skipped):
+        if skipped := describe_notes(notes.skipped):
             findings.append(Finding("layout", [], f"Skipped {skipped}."))
         if self.without_past:
             rows = count(self.without_past, "row")
             message = f"Derived columns are empty in {rows} with too short a past, or filtered out."
-            findings.append(Finding("derived", intake.derived, message))
-        performance, worse = compare_with_promise(self.labelled, self.model, self.profile)
-        found = [asdict(finding) for finding in (*worse, *findings)]
-        self.report = {"rows": self.scores.rows, "findings": found, "performance": performance}
+            findings.append(Finding("derived", schema.derived, message))
+        self.findings = findings
 
-    def _scored(self, raw: pd.DataFrame, *, first: bool) -> pd.DataFrame:
-        model, intake = self.model, self.model.intake
-        rows, ready = intake.derive(intake.named(raw, origin_name(self.origin)))
-        if first:
-            notation = schema.Notation(self.settings.decimal, self.settings.dates)
-            self.columns = schema.in_notation_of(rows, self.columns, notation)
-        typed = schema.read_columns(rows, self.columns)
-        probabilities = model.probabilities(typed)
-        self.without_past += int((~ready).sum())
-        self._count(rows, typed, probabilities)
-        made = {"prediction": pd.Series(intake.classes.values[model.decide(probabilities)])}
-        for label, values in zip(intake.classes.labels, probabilities.T, strict=True):
-            made[f"probability_{label}"] = pd.Series(values)
-        if intake.classes.native == "str":
-            made["prediction"] = made["prediction"].astype("str")
-        made |= reasons(model, self.profile, typed, probabilities) if self.settings.explain else {}
-        found = match_columns([*self.profile.ids, *intake.inputs], raw.columns)
+    def _scored(self, raw: pd.DataFrame, rows: TypedRows) -> pd.DataFrame:
+        model = self.model
+        probabilities = model.probabilities(rows.values)
+        self._count(rows, probabilities)
+        made = model.task.columns(probabilities, model.threshold)
+        if self.request.settings.explain:
+            made |= reasons(model, self.profile, rows.frame, probabilities)
+        found = match_columns([*self.profile.ids, *model.schema.inputs], raw.columns)
         ids = [found[name] for name in self.profile.ids if name in found]
         return pd.DataFrame(
             {f"input_{n}" if n in made else n: raw[n] for n in ids} | made, copy=False
         )
 
-    def _count(self, rows: pd.DataFrame, typed: pd.DataFrame, probabilities: np.ndarray) -> None:
-        classes = self.model.intake.classes
-        for column in self.columns:
-            name, values = column.name, typed[column.name]
-            counted = tally(countable(values, column), self.profile.columns[name].scale)
+    def _count(self, rows: TypedRows, probabilities: np.ndarray) -> None:
+        task = self.model.task
+        self.without_past += int((~rows.ready).sum())
+        for column in rows.schema.columns:
+            name = column.name
+            counted = tally(countable(rows.frame[name], column), self.profile.columns[name].scale)
             self.tallies[name] += counted
             if not self.strays[name] and (counted.unseen if column.has_levels else counted.gaps):
-                odd = values == schema.UNSEEN if column.has_levels else values.isna()
-                self.strays[name] = list(stray_cells(rows[name], odd).unique()[:_EXAMPLES])
-        self.scores += tally(main_score(probabilities, classes.positive), self.profile.scores.scale)
-        if classes.column in rows:
-            self.labelled.add(classes.encode(rows[classes.column]), probabilities)
+                self.strays[name] = list(rows.strays(column).unique()[:_EXAMPLES])
+        self.scores += tally(task.main_score(probabilities), self.profile.scores.scale)
+        if (target := rows.raw.get(task.classes.column)) is not None:
+            self.labelled.add(task.classes.encode(cells.as_cells(target)), probabilities)

@@ -1,7 +1,6 @@
 """Write predictions a chunk at a time, beside the file that they will become."""
 
 import itertools
-import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ import pyarrow.parquet
 
 from bakeoff.access import ANYONE, Access, create_for
 from bakeoff.errors import count, quote
+from bakeoff.files import staged_name
 from bakeoff.findings import Finding
 
 _NUMBER = r"[+-]?[$€£¥]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+|%)?"
@@ -77,7 +77,7 @@ def stage(chunks: Iterator[pd.DataFrame], destination: Destination) -> tuple[Pat
         pa.Table.from_pandas(f, preserve_index=False).replace_schema_metadata() for f in frames
     )
     first = next(tables)
-    staged = out.with_name(f".{out.name}.{uuid.uuid4().hex[:8]}.part")
+    staged = out.with_name(staged_name(out.name))
     writer = pyarrow.csv.CSVWriter if is_csv else pyarrow.parquet.ParquetWriter
     out.parent.mkdir(parents=True, exist_ok=True)
     try:

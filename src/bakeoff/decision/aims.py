@@ -11,20 +11,22 @@ import numpy as np
 
 from bakeoff.decision.intervals import Bootstrap, Forecast, Interval
 from bakeoff.findings import MISSED, Finding
-from bakeoff.measure.metrics import METRICS, Scored, Truth, label_metric, score
-from bakeoff.measure.threshold import threshold_curve
 from bakeoff.recipe import Goal
+from bakeoff.task.base import Task
+from bakeoff.task.metrics import METRICS, Scored, Truth, score
+from bakeoff.task.threshold import threshold_curve
 
 _FEWEST_FLAGGED = 10  # a precision on fewer rows is anyone's guess
 _FAR_SHORT = 0.1  # of a precision or recall: too far to pass, even where chance could explain it
 _OVER_CAPACITY = 1.1  # the final fit flags a little more or less than the folds' fits did
 
 
-def persistence_metric(goal: Goal, positive: int | None) -> str:
+def persistence_metric(goal: Goal, task: Task) -> str:
     """Repeating a label gives no scores, so it is met on predictions, if those are comparable."""
     if goal.stated("min_precision", "min_recall", "capacity"):
         return "roc_auc"  # the threshold serves another aim
-    return "gain" if goal.gain else label_metric(goal.metric, positive)
+    own = goal.metric if METRICS[goal.metric].of_counts else task.label_metric
+    return "gain" if goal.gain else own
 
 
 def persistence_findings(lead: tuple[float, float], metric: str) -> list[Finding]:
@@ -41,7 +43,7 @@ def persistence_findings(lead: tuple[float, float], metric: str) -> list[Finding
 
 
 def _flagged(scored: Scored) -> np.ndarray:
-    return scored.mean(scored.predicted == scored.truth.positive)
+    return scored.mean(scored.predicted == scored.truth.acted_on)
 
 
 def _shown(found: Interval) -> str:
@@ -52,16 +54,15 @@ def _shown(found: Interval) -> str:
 def _gain(bootstrap: Bootstrap, forecast: Forecast, goal: Goal) -> Iterator[Finding]:
     """Against the better of acting on everyone and on no one."""
     truth, gain = bootstrap.truth, METRICS["gain"]
-    assert truth.positive is not None
     plain = score(truth, forecast.scores, forecast.threshold)
 
     def always(scored: Scored, label: int) -> Scored:
         return replace(scored, predicted=np.full_like(scored.predicted, label))
 
-    rivals = {"no one": 1 - truth.positive}
-    precision = METRICS["precision"](always(plain, truth.positive))[0]
+    rivals = {"no one": 1 - truth.acted_on}
+    precision = METRICS["precision"](always(plain, truth.acted_on))[0]
     if goal.capacity is None and precision >= (goal.min_precision or 0):
-        rivals["everyone"] = truth.positive
+        rivals["everyone"] = truth.acted_on
     worth = {name: float(gain(always(plain, label))[0]) for name, label in rivals.items()}
     best = max(worth, key=lambda name: worth[name])
     lead = bootstrap.interval(forecast, lambda s: gain(s) - gain(always(s, rivals[best])))
@@ -94,7 +95,7 @@ def _precision_in_reach(truth: Truth, scores: np.ndarray, aim: float) -> str:
 
 def _rate(bootstrap: Bootstrap, forecast: Forecast, name: str, aim: float) -> Iterator[Finding]:
     truth = bootstrap.truth
-    scores = forecast.scores[:, truth.positive]
+    scores = forecast.scores[:, truth.acted_on]
     found = bootstrap.interval(forecast, METRICS[name])
     if np.isnan(found.value):  # nothing was flagged or to be found, which has its own finding
         return

@@ -4,27 +4,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bakeoff.decision.classifier import Design
-from bakeoff.decision.rule import Rule, choose_rule, out_of_fold, rule_findings
+from bakeoff.decision.rule import choose_rule, out_of_fold, rule_findings
 from bakeoff.findings import Finding
-from bakeoff.measure.metrics import measure, score
-from bakeoff.measure.pooling import Pooling
-from bakeoff.search.candidates import Candidate
-from bakeoff.search.models import BLEND, find_model
-from bakeoff.search.standings import Standing, picks, standings
-from bakeoff.search.trials import Judge, Predictions, Trial
+from bakeoff.model.design import Candidate, Design, Rule
+from bakeoff.model.learners.models import BLEND, find_model
+from bakeoff.recipe import Recipe
+from bakeoff.search.leaderboard import LeaderboardRow, leaderboard, picks
+from bakeoff.search.setup import model_seed
+from bakeoff.search.trials import Predictions, Scorer, Trial
+from bakeoff.task.metrics import measure, score
+from bakeoff.task.pooling import FLOOR, Pooling
 
 
 @dataclass(frozen=True)
 class Choice:
     winner: str
     picks: dict[str, str]
-    standings: list[Standing]
+    leaderboard: list[LeaderboardRow]
     designs: list[Design]  # the winner first, then any others to be tested
     baselines: dict[str, Rule]
     fit_costs: dict[str, tuple[float, int]]  # per candidate, the seconds and rows of one fit
     metrics: dict[str, dict[str, float | None]]  # per model, on the folds that all ran
-    findings: list[Finding]
+    findings: list[Finding]  # of the whole search
 
 
 def _for_all_rows(trial: Trial, rows: int) -> Candidate:
@@ -40,19 +41,18 @@ def _for_all_rows(trial: Trial, rows: int) -> Candidate:
 def choose(
     trials: list[Trial],
     predictions: dict[str, Predictions],
-    judge: Judge,
-    *,
-    pick: str,
-    every_model: bool,
-    seed: int,
+    scorer: Scorer,
+    recipe: Recipe,
+    findings: list[Finding],
 ) -> Choice:
-    by_name, rows = {trial.name: trial for trial in trials}, len(judge.truth.labels)
-    table = standings(trials, judge)
+    seed, every_model = model_seed(recipe), recipe.report.every_model
+    by_name, rows = {trial.name: trial for trial in trials}, len(scorer.truth.labels)
+    table = leaderboard(trials, scorer)
     named = picks(table, trials)
     ran = [row.model for row in table if row.folds and row.status in ("finished", "dropped")]
     rules = {
         name: choose_rule(
-            predictions[name], judge, calibrate=not by_name[name].candidate.is_baseline
+            predictions[name], scorer, calibrate=not by_name[name].candidate.is_baseline
         )
         for name in ran
     }
@@ -61,17 +61,17 @@ def choose(
         params = by_name[name].candidate.params
         blended = by_name[name].candidate.model == BLEND
         members = [by_name[member] for member in (params["members"] if blended else [name])]
-        pooling = Pooling(params["weights"], params["biases"]) if blended else None
+        pooling = Pooling(params["weights"], params["biases"], FLOOR) if blended else None
         return Design(name, [_for_all_rows(m, rows) for m in members], pooling, rules[name], seed)
 
-    winner = named[pick]
+    winner = named[recipe.ship.choose]
     others = [
         n for n in ran if every_model and n != winner and not by_name[n].candidate.is_baseline
     ]
     shared = set.intersection(*(set(predictions[name]) for name in ran))
     metrics = {}
     for name, rule in rules.items() if shared else ():
-        truth, own = out_of_fold({fold: predictions[name][fold] for fold in shared}, judge)
+        truth, own = out_of_fold({fold: predictions[name][fold] for fold in shared}, scorer)
         values = measure(score(truth, rule.probabilities(own), rule.threshold))
         metrics[name] = {key: None if np.isnan(v[0]) else float(v[0]) for key, v in values.items()}
     return Choice(
@@ -86,5 +86,6 @@ def choose(
             if t.fit_rows and t.scores
         },
         metrics,
-        rule_findings(rules[winner], *out_of_fold(predictions[winner], judge), judge.goal),
+        findings
+        + rule_findings(rules[winner], *out_of_fold(predictions[winner], scorer), scorer.goal),
     )

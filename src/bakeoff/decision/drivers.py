@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bakeoff.decision.classifier import Classifier
-from bakeoff.measure.metrics import METRICS, Truth, score
-from bakeoff.search.arena import sample_rows
-from bakeoff.search.member import Member
+from bakeoff.model.estimator import StoredEstimator
+from bakeoff.model.features.operations import Feature
+from bakeoff.model.spec import Model
+from bakeoff.search.evaluator import sample_rows
 from bakeoff.search.pool import Pool
-from bakeoff.table.schema import Column
+from bakeoff.table.values.columns import Column
+from bakeoff.task.metrics import METRICS, Truth, score
 
 MOST_COLUMNS = 40
 _SHUFFLED_ROWS = 24_000  # over all columns
@@ -56,27 +57,23 @@ class Drivers:
     wrong: float
 
 
-def _native(member: Member) -> tuple[str, np.ndarray] | None:
-    for kind, name in (("coefficients", "coef_"), ("importances", "feature_importances_")):
-        if (values := getattr(member.estimator, name, None)) is not None:
-            values = np.atleast_2d(values)
-            return kind, values[0] if len(values) == 1 else np.abs(values).mean(axis=0)
-    return None
+def _inputs(model: Model, estimator: StoredEstimator) -> list[Feature]:
+    return model.encodings[estimator.encoding].outputs(model.features.outputs)
 
 
-def _by_source(member: Member, values: np.ndarray) -> pd.Series:
-    sizes = pd.Series(np.abs(values)).groupby([f.source for f in member.view.outputs()]).sum()
+def _by_source(inputs: list[Feature], values: np.ndarray) -> pd.Series:
+    sizes = pd.Series(np.abs(values)).groupby([feature.source for feature in inputs]).sum()
     return sizes / max(sizes.sum(), 1e-12)
 
 
-def main_columns(model: Classifier, alone: dict[str, float]) -> list[str]:
+def main_columns(model: Model, alone: dict[str, float]) -> list[str]:
     """Every column or, in a wide table, those that the estimators themselves weigh most."""
     if len(alone) <= MOST_COLUMNS:
         return list(alone)
     weight = pd.Series(alone) * 1e-3
-    for member in model.members_:
-        if native := _native(member):
-            weight = weight.add(_by_source(member, native[1]), fill_value=0)
+    for estimator in model.estimators:
+        if own := estimator.weights:
+            weight = weight.add(_by_source(_inputs(model, estimator), own.values), fill_value=0)
     return list(weight.nlargest(MOST_COLUMNS).index)
 
 
@@ -84,10 +81,10 @@ def with_each(
     pool: Pool, frame: pd.DataFrame, changes: list[tuple[str, object]]
 ) -> list[np.ndarray]:
     """The probabilities of the frame under each change of one column, in a few large calls."""
-    model: Classifier = pool.shared
+    model: Model = pool.shared
     size = max(min(6_000_000 // frame.size, -(-len(changes) // 2)), 1)
 
-    def scored(_: Classifier, start: int) -> list[np.ndarray]:
+    def scored(_: Model, start: int) -> list[np.ndarray]:
         copies = [frame.assign(**{name: values}) for name, values in changes[start : start + size]]
         return np.split(model.probabilities(pd.concat(copies, ignore_index=True)), len(copies))
 
@@ -113,7 +110,8 @@ def _grid(values: pd.Series, column: Column) -> list[float]:
 
 
 def _effects(pool: Pool, frame: pd.DataFrame, columns: list[Column]) -> list[Effect]:
-    classes = pool.shared.intake.classes
+    task = pool.shared.task
+    judged = task.judged(np.arange(task.outputs))
     grids = {c.name: _grid(frame[c.name], c) for c in columns if c.kind != "text"}
     grids = {name: grid for name, grid in grids.items() if len(grid) > 1}
     changes: list[tuple[str, object]] = [
@@ -124,37 +122,34 @@ def _effects(pool: Pool, frame: pd.DataFrame, columns: list[Column]) -> list[Eff
     effects = []
     for column in (column for column in columns if column.name in grids):
         curve = np.array([next(means) for _ in grids[column.name]])
-        label = (
-            int(np.ptp(curve, axis=0).argmax()) if classes.positive is None else classes.positive
-        )
+        label = judged[int(np.ptp(curve[:, judged], axis=0).argmax())]
         shown = [column.show(value) for value in grids[column.name]]
         chances = curve[:, label]
         direction = f"is likeliest at {shown[chances.argmax()]}"
         if not column.has_levels and abs(chances[-1] - chances[0]) > 0.8 * np.ptp(chances):
             direction = f"gets {'likelier' if chances[-1] > chances[0] else 'rarer'} as it rises"
         points = list(zip(shown, chances.tolist(), strict=True))
-        effects.append(Effect(column.name, classes.labels[label], direction, points))
+        effects.append(Effect(column.name, task.classes.labels[label], direction, points))
     return effects
 
 
-def _weights(model: Classifier) -> list[Weights]:
+def _weights(model: Model) -> list[Weights]:
     found: dict[str, Weights] = {}
     shares = model.design.blend.weights if model.design.blend else [1]
     for at in np.argsort(shares)[::-1]:
-        member = model.members_[at]
-        native = _native(member)
-        if native is None or native[0] in found or member.view.name == "splines":
+        estimator = model.estimators[at]
+        own = estimator.weights
+        if own is None or own.kind in found or estimator.encoding == "splines":
             continue
-        kind, values = native
-        if kind == "importances":
-            named = _by_source(member, values)
-        else:
-            sign = -1 if model.intake.classes.positive == 0 else 1
-            named = pd.Series(sign * values, [feature.name for feature in member.view.outputs()])
+        inputs = _inputs(model, estimator)
+        if own.kind == "importances":
+            named = _by_source(inputs, own.values)
+        else:  # with two classes, coefficients point toward the second
+            sign = -1 if model.task.judged(np.arange(model.task.outputs)) == [0] else 1
+            named = pd.Series(sign * own.values, [feature.name for feature in inputs])
         top = named.iloc[np.argsort(-named.abs().to_numpy(), kind="stable")[:12]]
-        found[kind] = Weights(
-            member.candidate.name, kind, [(str(n), float(v)) for n, v in top.items()]
-        )
+        values = [(str(name), float(value)) for name, value in top.items()]
+        found[own.kind] = Weights(estimator.name, own.kind, values)
     return list(found.values())
 
 
@@ -203,7 +198,7 @@ def find_drivers(
     alone: dict[str, float],
     seconds_left: float,
 ) -> Drivers:
-    model: Classifier = pool.shared
+    model: Model = pool.shared
     names = main_columns(model, alone)
     most = int(min(_SHUFFLED_ROWS / len(names), 3_000, 500_000 / frame.shape[1]))
     if seconds_left < math.inf:
@@ -222,7 +217,7 @@ def find_drivers(
     aucs = [METRICS["roc_auc"](score(truth.take(rows), s, None))[0] for s in (plain, *others)]
     falls = pd.Series(np.nan_to_num(aucs[0] - np.array(aucs[1:])), names)
     falls = falls.sort_values(ascending=False, kind="stable")
-    by_name = {column.name: column for column in model.intake.columns}
+    by_name = {column.name: column for column in model.schema.columns}
     columns = [by_name[name] for name in falls.index]
     wrong = model.decide(scores) != truth.labels
     return Drivers(

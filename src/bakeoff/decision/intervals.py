@@ -9,16 +9,15 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import stdtrit
 
-from bakeoff.measure.metrics import Scored, Truth, measure, predict, score
+from bakeoff.decision.summary import Figure
+from bakeoff.task.metrics import Scored, Truth, measure, score
 
 _CELLS = 1_500_000
 _Z = 1.959964
-_FEWEST_CLUSTERS = 3
 
-Figures = dict[str, dict[str, float | None]]
+Figures = dict[str, Figure]
 
 
 @dataclass(frozen=True)
@@ -40,16 +39,6 @@ def clearly_worse(now: Mapping[str, Any], then: Mapping[str, Any], sign: int) ->
     return bool(sign * (then["value"] - now["value"]) > max(noise, 0.01))
 
 
-def clusters_of(outcomes: pd.DataFrame) -> np.ndarray:
-    """Rows that rise and fall together: a group, a block of time, or copies of one row."""
-    clusters = pd.factorize(outcomes["unit"])[0]
-    if "time" in outcomes and "group" not in outcomes:
-        moments, period = np.unique(outcomes["time"], return_inverse=True)
-        blocks = min(len(moments), max(round(len(moments) ** 0.5), 8))
-        clusters = period * blocks // len(moments)
-    return clusters if clusters.max() + 1 >= _FEWEST_CLUSTERS else np.arange(len(outcomes))
-
-
 class Bootstrap:
     """The same seeded weights for every model, so that differences are paired.
 
@@ -61,7 +50,7 @@ class Bootstrap:
         self, truth: Truth, clusters: np.ndarray, others: np.ndarray | None = None
     ) -> None:
         self.truth, self.clusters, self.others = truth, clusters, others
-        cells = len(clusters) * (1 if truth.classes == 2 else truth.classes)
+        cells = len(clusters) * truth.task.work
         self.draws = int(np.clip(_CELLS // cells, 100, 2_000))
         self.batch = max(_CELLS // 8 // len(clusters), 10)
         present = np.unique(truth.labels)
@@ -70,13 +59,13 @@ class Bootstrap:
         if gains is not None:
             usual = np.array([gains[truth.labels == label].mean(axis=0) for label in present])
             gains = np.concatenate([gains, usual, usual])
-        self.padded = Truth(labels, truth.classes, truth.positive, gains, truth.prevalence)
-        other = np.roll(present, 1) if len(present) > 1 else (present + 1) % truth.classes
+        self.padded = Truth(labels, truth.task, gains, truth.prevalence)
+        other = np.roll(present, 1) if len(present) > 1 else (present + 1) % truth.task.outputs
         self.said = np.concatenate([present, other])
 
     def _typical(self, scores: np.ndarray) -> np.ndarray:
         """Per class, the scores of its middling row."""
-        typical = np.eye(self.truth.classes)
+        typical = np.eye(self.truth.task.outputs)
         for label in np.unique(self.truth.labels):
             own = scores[self.truth.labels == label]
             typical[label] = own[np.argsort(own[:, label])[len(own) // 2]]
@@ -86,7 +75,7 @@ class Bootstrap:
         self, forecast: Forecast, of: Callable[[Scored], dict[str, np.ndarray]]
     ) -> dict[str, np.ndarray]:
         scores = np.concatenate([forecast.scores, self._typical(forecast.scores)[self.said]])
-        predicted = predict(forecast.scores, self.truth.positive, forecast.threshold)
+        predicted = self.truth.task.decide(forecast.scores, forecast.threshold)
         predicted = np.concatenate([predicted, self.said])
         random, batches = np.random.default_rng(0), []
         for done in range(0, self.draws, self.batch):
@@ -95,7 +84,7 @@ class Bootstrap:
             prior = random.gamma(0.5, size=(size, len(self.said)))
             weights = np.hstack([np.take(real, self.clusters, axis=1), prior])
             if self.others is not None:
-                own = weights @ np.eye(self.truth.classes)[self.padded.labels]
+                own = weights @ np.eye(self.truth.task.outputs)[self.padded.labels]
                 whole = own + random.gamma(self.others, size=own.shape)
                 scale = whole / own.clip(1e-12)
                 weights *= np.take(scale, self.padded.labels, axis=1)

@@ -24,6 +24,14 @@ def decide_status(findings: Iterable[Finding], *, tested: bool, beats_baseline: 
     return "settle_first" if checks & set(QUESTIONS) else "ship"
 
 
+def caution(run: str, status: Status, findings: list[Finding]) -> str | None:
+    """What whoever scores with this run should know."""
+    if status == "ship":
+        return None
+    causes = [finding.message for finding in findings if finding.check in (MISSED, *QUESTIONS)]
+    return " ".join([f"Run {run} was not cleared to ship: {MEANINGS[status]}.", *causes[:1]])
+
+
 def new_questions(findings: list[Finding], before: list[Finding]) -> list[Finding]:
     """Those that an earlier run did not ask, about the same columns."""
 

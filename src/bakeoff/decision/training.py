@@ -1,6 +1,5 @@
-"""The final fit, on all training rows."""
+"""The final fit."""
 
-import copy
 import math
 import time
 
@@ -8,62 +7,53 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from bakeoff.decision.classifier import Classifier
-from bakeoff.errors import InputError
 from bakeoff.findings import Finding
-from bakeoff.search.arena import sample_rows
-from bakeoff.search.candidates import Candidate
-from bakeoff.search.member import Member
-from bakeoff.search.models import find_model
+from bakeoff.model.design import Candidate
+from bakeoff.model.features.fitting import fit_features
+from bakeoff.model.learners.models import find_model
+from bakeoff.model.spec import Blueprint, Fit, Model, assemble, fit_candidate
+from bakeoff.search.evaluator import sample_rows
 from bakeoff.search.pool import open_pool
-from bakeoff.table.preprocess import Preprocessor
+from bakeoff.task.observations import Observations
+
+Costs = dict[str, tuple[float, int]]  # per candidate, the seconds and rows of one fit
+
+
+def _affordable(labels: np.ndarray, costs: Costs, jobs: int | None, deadline: float) -> np.ndarray:
+    seconds, fitted_rows = zip(*costs.values(), strict=True)
+    needed = max(*seconds, sum(seconds) / joblib.effective_n_jobs(jobs or -1), 1e-3)
+    growth = max((deadline - time.time()) / needed, 1) ** 0.85
+    return sample_rows(np.arange(len(labels)), labels, int(min(fitted_rows) * growth))
 
 
 def fit_models(
-    models: list[Classifier],
-    preprocessor: Preprocessor,
-    matrix: np.ndarray,
-    labels: np.ndarray,
-    *,
+    blueprints: list[Blueprint],
+    typed: pd.DataFrame,
+    rows: Observations,
     jobs: int | None,
-    costs: dict[str, tuple[float, int]],
-    deadline: float,
-) -> list[Finding]:
-    """Fit the models in place. If the budget cannot pay for all rows, take a sample of them."""
-    members = {member.name: member for model in models for member in model.design.members}
-    rows, findings = np.arange(len(labels)), []
-    if deadline < math.inf:
-        seconds, fitted_rows = zip(*(costs[name] for name in members), strict=True)
-        needed = max(*seconds, sum(seconds) / joblib.effective_n_jobs(jobs or -1), 1e-3)
-        growth = max((deadline - time.time()) / needed, 1) ** 0.85
-        rows = sample_rows(rows, labels, int(min(fitted_rows) * growth))
-    if len(rows) < len(labels):
-        message = f"To keep within the budget, the final fit used {len(rows):,} training rows."
-        findings.append(Finding("budget", [], message))
-        matrix, labels = matrix[rows], labels[rows]
-    for model in models:
-        model.preprocessor_ = preprocessor
+    costs: Costs | None = None,
+    deadline: float = math.inf,
+) -> tuple[list[Model], list[Finding]]:
+    """The blueprints differ only in their designs. A budget may leave time for just a sample."""
+    first, labels, findings = blueprints[0], rows.label, []
+    features, matrix = fit_features(
+        typed, labels, rows.unit, first.schema.columns, first.preprocess
+    )
+    candidates = {c.name: c for blueprint in blueprints for c in blueprint.design.candidates}
+    if costs and deadline < math.inf:
+        some = _affordable(labels, {name: costs[name] for name in candidates}, jobs, deadline)
+        if len(some) < len(labels):
+            message = f"To keep within the budget, the final fit used {len(some):,} training rows."
+            findings.append(Finding("budget", [], message))
+            matrix, labels = matrix[some], labels[some]
 
-    def fit(model: Classifier, candidate: Candidate) -> Member:
-        try:
-            return model.fit_one(candidate, matrix, labels, deadline)
-        except Exception as error:
-            raise InputError(f"{candidate.name} failed on all training rows: {error}") from error
+    def fit(_: None, candidate: Candidate) -> Fit:
+        return fit_candidate(first, candidate, features, matrix, labels, deadline)
 
-    order = sorted(members.values(), key=lambda member: -find_model(member.model).cost)
-    with open_pool(models[0], jobs) as pool:
-        fitted = {member.candidate.name: member for member in pool.map(fit, order)}
-    for model in models:
-        model.members_ = [fitted[member.name] for member in model.design.members]
-    return findings
-
-
-def refitted(
-    model: Classifier, features: pd.DataFrame, outcomes: pd.DataFrame, jobs: int | None
-) -> Classifier:
-    """The same choice, fitted on these rows."""
-    model, preprocessor = copy.copy(model), Preprocessor(model.intake.columns, model.preprocess)
-    labels, units = outcomes[["label", "unit"]].to_numpy().T
-    matrix = preprocessor.fit_transform(features, labels, units)
-    fit_models([model], preprocessor, matrix, labels, jobs=jobs, costs={}, deadline=math.inf)
-    return model
+    order = sorted(candidates.values(), key=lambda candidate: -find_model(candidate.model).cost)
+    with open_pool(None, jobs) as pool:
+        fits = {c.name: fitted for c, fitted in zip(order, pool.map(fit, order), strict=True)}
+    models = [
+        assemble(b, features, [fits[c.name] for c in b.design.candidates]) for b in blueprints
+    ]
+    return models, findings

@@ -1,16 +1,13 @@
 """The answer in plain words. The terminal, the JSON and the report all say the same."""
 
-from typing import Any
-
+from bakeoff.decision.summary import Figure, Summary, Test
 from bakeoff.errors import quote
 from bakeoff.findings import MISSED, QUESTIONS
-from bakeoff.measure.metrics import METRICS
-from bakeoff.search.models import BASELINE, PERSISTENCE
-
-Summary = dict[str, Any]
+from bakeoff.model.learners.models import BASELINE, PERSISTENCE
+from bakeoff.task.metrics import METRICS
 
 
-def show_figure(figure: dict[str, Any]) -> str:
+def show_figure(figure: Figure) -> str:
     if figure["value"] is None:
         return "undefined"
     return f"{figure['value']:.3f} (95% interval {figure['low']:.3f} to {figure['high']:.3f})"
@@ -35,7 +32,7 @@ def headline(summary: Summary) -> str:
             return f"{summary['winner']} leads{at}, but was not tested."
     if summary["beats_baseline"] or _messages(summary, MISSED):
         return "Do not ship: the model ranks rows, but clearly misses its aim."
-    if (summary["test"]["roc_auc"]["low"] or 0) > 0.5:
+    if summary["test"] and (summary["test"]["roc_auc"]["low"] or 0) > 0.5:
         label = METRICS[summary["metric"]].label
         return f"Do not ship yet: the model ranks rows, but its {label} beats no baseline."
     return "Do not ship: as far as the held-out rows show, nothing was learned."
@@ -60,28 +57,37 @@ def _score(summary: Summary) -> str:
     )
 
 
-def _per_thousand(summary: Summary) -> str:
-    cases = {name: round(value) for name, value in summary["per_thousand"].items()}
-    if summary["positive"] is None:
-        return f"Of 1,000 cases it gets {cases['right']:,} right."
+def _flags(summary: Summary, cases: dict[str, int]) -> str:
     return (
         f"Of 1,000 cases it flags {cases['tp'] + cases['fp']:,} as {quote(summary['positive'])}: "
         f"{cases['tp']:,} rightly and {cases['fp']:,} wrongly. It misses {cases['fn']:,}."
     )
 
 
-def _gain(summary: Summary) -> str:
+def _gets_right(summary: Summary, cases: dict[str, int]) -> str:
+    return f"Of 1,000 cases it gets {cases['right']:,} right."
+
+
+_PER_THOUSAND = {"binary": _flags, "multiclass": _gets_right}
+
+
+def _per_thousand(summary: Summary) -> str:
+    cases = {name: round(value) for name, value in summary["per_thousand"].items()}
+    return _PER_THOUSAND[summary["task"]](summary, cases)
+
+
+def _gain(summary: Summary, test: Test) -> str:
     everyone, no_one = (summary["gains"][name]["value"] for name in ("everyone", "no_one"))
     return (
-        f"It gains {show_figure(summary['test']['gain'])} per row; acting on everyone gains "
+        f"It gains {show_figure(test['gain'])} per row; acting on everyone gains "
         f"{everyone:.3f}, and on no one {no_one:.3f}."
     )
 
 
-def _persistence(summary: Summary) -> str:
+def _persistence(summary: Summary, test: Test) -> str:
     repeat = summary["baselines"][PERSISTENCE]
     name = repeat["metric"]
-    theirs, ours = (test[name]["value"] or 0 for test in (repeat["test"], summary["test"]))
+    theirs, ours = (each[name]["value"] or 0 for each in (repeat["test"], test))
     said = f"Repeating the last period's label scores {METRICS[name].label} {theirs:.3f}"
     if repeat["beaten"]:
         return f"{said}. The model's {ours:.3f} is clearly better."
@@ -108,10 +114,10 @@ def _ties(summary: Summary) -> str | None:
 def verdict_lines(summary: Summary) -> list[str]:
     """What should stop a launch comes first, then the headline, then the evidence."""
     lines = [*questions(summary), headline(summary), *_messages(summary, MISSED), _score(summary)]
-    if summary["test"] is not None:
+    if (test := summary["test"]) is not None:
         lines += [_per_thousand(summary)] if summary["beats_baseline"] else []
-        lines += [_gain(summary)] if summary["gains"] else []
-        lines += [_persistence(summary)] if PERSISTENCE in summary["baselines"] else []
+        lines += [_gain(summary, test)] if summary["gains"] else []
+        lines += [_persistence(summary, test)] if PERSISTENCE in summary["baselines"] else []
     lines += filter(None, [_ties(summary)])
     if summary["refit"]:
         lines.append(

@@ -3,10 +3,10 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from bakeoff.measure.metrics import ratio, sweep
+from bakeoff.decision.evidence import Evidence
 from bakeoff.report import canvas
 from bakeoff.report.canvas import BLUE, GREY, INK, ORANGE, PALE, SERIES, short
-from bakeoff.report.evidence import Evidence
+from bakeoff.task.metrics import ratio, sweep
 
 _POINTS = 400
 _MOST_CLASSES = 14
@@ -57,7 +57,8 @@ def mosaic(evidence: Evidence) -> Axes:
 def curve(evidence: Evidence, kind: str) -> Axes:
     """ROC, precision-recall, gains or lift. The dot is the stored threshold."""
     ax, truth = canvas.axes(), evidence.truth
-    for colour, label in zip(SERIES, evidence.drawn(len(SERIES)), strict=False):
+    drawn = evidence.drawn(len(SERIES))
+    for colour, label in zip(SERIES, drawn, strict=False):
         levels, (tp,), (fp,) = sweep(
             evidence.probabilities[:, label], truth.labels == label, truth.weigh()
         )
@@ -88,7 +89,7 @@ def curve(evidence: Evidence, kind: str) -> Axes:
         if evidence.threshold is not None:
             at = int(np.sum(levels > evidence.threshold))
             ax.plot(x[at], y[at], "o", color=ORANGE, markeredgecolor="white", markersize=9)
-    if truth.positive is not None or kind != "precision":
+    if len(drawn) == 1 or kind != "precision":
         ax.plot([0, 1], chance, color=GREY, linestyle=":")
     ax.set(
         xlim=(-0.02, 1.02),
@@ -96,7 +97,7 @@ def curve(evidence: Evidence, kind: str) -> Axes:
         xlabel=names[0],
         ylabel=names[1],
     )
-    if truth.positive is None:
+    if len(drawn) > 1:
         ax.legend(loc="lower left" if kind == "precision" else "center right")
     return ax
 
@@ -104,7 +105,7 @@ def curve(evidence: Evidence, kind: str) -> Axes:
 def calibration(evidence: Evidence) -> Axes:
     """With more than two classes: how often the predicted class is right, by its probability."""
     truth, scores = evidence.truth, evidence.probabilities
-    label = scores.argmax(axis=1) if truth.positive is None else truth.positive
+    label = truth.task.focus(scores)
     said, happened = scores[np.arange(len(scores)), label], truth.labels == label
     weights = truth.weigh()[0]
     bins = np.array_split(np.argsort(said, kind="stable"), int(np.clip(len(said) // 25, 1, 10)))

@@ -2,20 +2,24 @@
 
 import base64
 from collections import Counter
+from functools import cache
 from typing import Any
 
 import jinja2
 import numpy as np
 import pandas as pd
 
+from bakeoff.audit.columns import Audit
 from bakeoff.decision.drivers import Drivers
-from bakeoff.decision.verdict import Summary, headline, questions
+from bakeoff.decision.evidence import Evidence
+from bakeoff.decision.summary import Summary
+from bakeoff.decision.verdict import headline, questions
 from bakeoff.findings import CHECKS
-from bakeoff.measure.metrics import METRICS, Truth
-from bakeoff.measure.threshold import threshold_curve
-from bakeoff.report.evidence import Evidence
-from bakeoff.report.summary import RunFacts, ranks_table, values_table
-from bakeoff.table.audit import Audit
+from bakeoff.model.libraries import installed
+from bakeoff.report.facts import RunFacts
+from bakeoff.report.tables import ranks_table, values_table
+from bakeoff.task.metrics import METRICS, Truth
+from bakeoff.task.threshold import threshold_curve
 
 MAIN_METRICS = ["roc_auc", "average_precision", "accuracy", "balanced_accuracy", "precision"]
 MAIN_METRICS += ["recall", "f1", "mcc", "log_loss", "gain"]
@@ -24,14 +28,14 @@ MAIN_METRICS += ["recall", "f1", "mcc", "log_loss", "gain"]
 def slider(evidence: Evidence) -> dict[str, Any] | None:
     """The counts at up to 200 thresholds, dense where the scores are."""
     truth, chosen = evidence.truth, evidence.threshold
-    if truth.positive is None or chosen is None:
+    if chosen is None:
         return None
-    scores = evidence.probabilities[:, truth.positive]
+    scores = evidence.probabilities[:, truth.acted_on]
     quantiles = [float(f"{q:.3g}") for q in np.quantile(scores, np.linspace(0, 1, 101))]
     cuts = np.unique([*np.linspace(0, 1, 101).round(2), *quantiles, chosen])
     levels = np.unique(scores)
     places = len(levels) - np.searchsorted(levels, cuts, "right")
-    counts = threshold_curve(Truth(truth.labels, 2, truth.positive), scores)[1]
+    counts = threshold_curve(Truth(truth.labels, truth.task), scores)[1]
     real = threshold_curve(truth, scores)[1]
     series = {name: getattr(counts, name) for name in ("tn", "fp", "fn", "tp")}
     for name in ("precision", "recall", "f1", *(["gain"] if truth.gains is not None else [])):
@@ -68,7 +72,7 @@ def _with_ranks(title: str, table: pd.DataFrame) -> dict[str, Any]:
 def _metric_tables(summary: Summary, metrics: pd.DataFrame) -> list[dict[str, Any]]:
     tested = [row for row in summary["leaderboard"] if "test" in row]
     where = "held-out rows" if tested else "the folds that all of these models ran"
-    own = "" if summary["positive"] is None else ", each model at its own threshold"
+    own = "" if summary["threshold"] is None else ", each model at its own threshold"
     tables = [_with_ranks(f"On {where}{own}", metrics)]
     for cut in summary["test_at"] if tested else ():
         at_cut = values_table({row["model"]: row["test_at"][cut] for row in tested})
@@ -76,15 +80,8 @@ def _metric_tables(summary: Summary, metrics: pd.DataFrame) -> list[dict[str, An
     return tables
 
 
-def render_page(
-    summary: Summary,
-    facts: RunFacts,
-    audit: Audit,
-    drivers: Drivers,
-    evidence: Evidence,
-    metrics: pd.DataFrame,
-    plots: dict[str, bytes],
-) -> str:
+@cache
+def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("bakeoff", "report"),
         autoescape=True,
@@ -93,25 +90,57 @@ def render_page(
         lstrip_blocks=True,
     )
     templates.filters |= {"number": _number, "whole": lambda value: _number(value, 0)}
-    blocking = questions(summary)
-    table = evidence.confusion()
+    templates.globals |= {"metrics": METRICS, "checks": CHECKS}
+    return templates
+
+
+def _render(name: str, summary: Summary, plots: dict[str, bytes], **values: Any) -> str:
+    images = {name: base64.b64encode(image).decode() for name, image in plots.items()}
+    metric = METRICS[summary["metric"]].label
+    return _templates().get_template(name).render(s=summary, metric=metric, plots=images, **values)
+
+
+def search_section(summary: Summary, metrics: pd.DataFrame, plots: dict[str, bytes]) -> str:
     tried = Counter((row["model"], name) for row in summary["tuning"] for name in row["params"])
-    return templates.get_template("page.html").render(
-        s=summary,
+    return _render(
+        "sections/models.html",
+        summary,
+        plots,
+        metric_tables=_metric_tables(summary, metrics),
+        has_tuning_curve=max(tried.values(), default=0) > 2,
+    )
+
+
+def model_section(summary: Summary, evidence: Evidence, plots: dict[str, bytes]) -> str:
+    table = evidence.confusion()
+    counts = table.sum(axis=1), table.sum(axis=0), np.diag(table)
+    by_class = zip(summary["classes"], *counts, strict=True)
+    return _render(
+        "sections/performance.html", summary, plots, slider=slider(evidence), by_class=by_class
+    )
+
+
+def whole_page(
+    summary: Summary,
+    facts: RunFacts,
+    seed: int,
+    audit: Audit,
+    drivers: Drivers,
+    sections: dict[str, str],
+) -> str:
+    """`sections` are those that are rendered already."""
+    asked = questions(summary)
+    return _render(
+        "page.html",
+        summary,
+        {},
         facts=facts,
+        seed=seed,
+        libraries=installed(),
         audit=audit,
         drivers=drivers,
+        sections=sections,
         headline=headline(summary),
-        blocking=blocking,
-        details=summary["verdict"].split("\n")[len(blocking) + 1 :],
-        checks=CHECKS,
-        metrics=METRICS,
-        metric_tables=_metric_tables(summary, metrics),
-        slider=slider(evidence),
-        has_tuning_curve=max(tried.values(), default=0) > 2,
-        corrected=evidence.truth.prevalence,
-        by_class=zip(
-            summary["classes"], table.sum(axis=1), table.sum(axis=0), np.diag(table), strict=True
-        ),
-        plots={name: base64.b64encode(image).decode() for name, image in plots.items()},
+        questions=asked,
+        details=summary["verdict"].split("\n")[len(asked) + 1 :],
     )

@@ -6,10 +6,10 @@ from functools import partial
 import pandas as pd
 from matplotlib.axes import Axes
 
-from bakeoff.decision.verdict import Summary
+from bakeoff.decision.evidence import Evidence
+from bakeoff.decision.summary import Summary
 from bakeoff.report import model_plots, search_plots
 from bakeoff.report.canvas import png
-from bakeoff.report.evidence import Evidence
 
 
 def draw_plots(summary: Summary, fold_scores: pd.DataFrame, evidence: Evidence) -> dict[str, bytes]:

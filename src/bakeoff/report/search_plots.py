@@ -5,16 +5,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from bakeoff.decision.verdict import Summary
-from bakeoff.measure.metrics import METRICS
+from bakeoff.decision.summary import LeaderboardRecord, Summary
+from bakeoff.model.learners.models import BASELINE
 from bakeoff.report import canvas
 from bakeoff.report.canvas import BLUE, GREY, INK, ORANGE, PALE, SERIES, short
-from bakeoff.search.models import BASELINE
+from bakeoff.task.metrics import METRICS
 
 _MOST_MODELS = 25
 
 
-def _learners(summary: Summary) -> list[dict]:
+def _learners(summary: Summary) -> list[LeaderboardRecord]:
     rows = [r for r in summary["leaderboard"] if r["model"] != BASELINE and r["folds"]]
     return [row for row in rows if row["mean"] is not None][:_MOST_MODELS]
 
@@ -57,7 +57,10 @@ def score_against_time(summary: Summary) -> Axes:
         return canvas.blank("No fold could be scored.")
     places = {row["model"]: at + 1 for at, row in enumerate(summary["leaderboard"])}
     ax = canvas.axes(max(0.8 + 0.29 * len(rows), 3))
-    seconds, means = [row["seconds"] / row["folds"] for row in rows], [row["mean"] for row in rows]
+    seconds, means = (
+        [row["seconds"] / row["folds"] for row in rows],
+        [row["mean"] or 0 for row in rows],
+    )
     colours = [BLUE if row["tied"] else GREY for row in rows]
     ax.scatter(seconds[::-1], means[::-1], s=190, c=colours[::-1], edgecolors="white")
     for row, x, y in zip(rows, seconds, means, strict=True):
@@ -85,9 +88,10 @@ def tuning_curves(summary: Summary) -> Axes:
     """One panel per tuned parameter. The line joins the best score at each of its values."""
     metric = METRICS[summary["metric"]]
     panels: dict[tuple[str, str], list[tuple[object, float]]] = {}
-    for row in (row for row in summary["tuning"] if row["shared_mean"] is not None):
-        for name, value in row["params"].items():
-            panels.setdefault((row["model"], name), []).append((value, row["shared_mean"]))
+    for row in summary["tuning"]:
+        if (mean := row["shared_mean"]) is not None:
+            for name, value in row["params"].items():
+                panels.setdefault((str(row["model"]), name), []).append((value, mean))
     panels = dict([item for item in panels.items() if len({str(v) for v, _ in item[1]}) > 1][:8])
     if not panels:
         return canvas.blank("No parameter was tried at several values.")

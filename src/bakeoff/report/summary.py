@@ -1,166 +1,103 @@
-"""The run's one JSON object, and the tables that are made from it."""
+"""Gather a run's records into its summary."""
 
-import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
+from bakeoff.audit.columns import Audit
+from bakeoff.bundle import adapter, jsonable
 from bakeoff.decision.aims import persistence_metric
 from bakeoff.decision.choice import Choice
-from bakeoff.decision.classifier import Classifier
-from bakeoff.decision.evaluation import Evaluation
-from bakeoff.decision.status import decide_status
-from bakeoff.decision.verdict import Summary, verdict_lines
-from bakeoff.findings import CHECKS, Finding
-from bakeoff.measure.metrics import METRICS
-from bakeoff.recipe import Goal
-from bakeoff.search.models import BASELINE
+from bakeoff.decision.final import Assessment
+from bakeoff.decision.summary import Summary, TuningRecord
+from bakeoff.decision.verdict import verdict_lines
+from bakeoff.files import FORMAT
+from bakeoff.model.learners.models import BASELINE, find_model
+from bakeoff.recipe import Recipe
+from bakeoff.report.facts import RunFacts
 from bakeoff.search.trials import Trial
 
 
-@dataclass(frozen=True)
-class RunFacts:
-    """What only the run itself knows."""
-
-    id: str
-    report: str
-    recipe: str
-    command: str
-    libraries: dict[str, str]
-    seed: int
-
-
-def jsonable(value: Any) -> Any:
-    """JSON has neither NaN nor infinity."""
-    if isinstance(value, dict):
-        return {key: jsonable(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [jsonable(each) for each in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else str(value)
-    return value
-
-
-def tuning_rows(tuned: list[Trial]) -> list[dict[str, Any]]:
-    """`shared_mean` is over the folds that all of a model's variants ran, so it compares them."""
-    rows = []
-    for trial in tuned:
-        base = trial.candidate.tuned_from
-        ran = [set(t.scored) for t in tuned if t.candidate.tuned_from == base and t.scored]
-        scores = pd.Series(trial.scored, dtype=float)
-        rows.append(
-            {
-                "model": base,
-                "params": trial.candidate.tuned,
-                "mean": scores.mean(),
-                "shared_mean": scores[
-                    scores.index.isin(set.intersection(*ran) if ran else [])
-                ].mean(),
-                "folds": len(trial.scores),
-                "status": trial.status,
-            }
-        )
-    return rows
+def _tuning_row(trial: Trial, tuned: list[Trial]) -> TuningRecord:
+    base = trial.candidate.tuned_from
+    ran = [set(t.scored) for t in tuned if t.candidate.tuned_from == base and t.scored]
+    scores = pd.Series(trial.scored, dtype=float)
+    return {
+        "model": base,
+        "params": trial.candidate.tuned,
+        "mean": scores.mean(),
+        "shared_mean": scores[scores.index.isin(set.intersection(*ran) if ran else [])].mean(),
+        "folds": len(trial.scores),
+        "status": trial.status,
+    }
 
 
 def summarise(
     facts: RunFacts,
-    model: Classifier,
-    choice: Choice,
-    evaluation: Evaluation,
-    *,
-    goal: Goal,
-    rows: dict[str, int],
-    table: dict[str, str],
-    findings: list[Finding],
+    audit: Audit,
     tuned: list[Trial],
-    every_model: bool,
-    refit: bool,
+    choice: Choice,
+    assessment: Assessment,
+    recipe: Recipe,
 ) -> Summary:
-    classes, tests = model.intake.classes, evaluation.tests
-    leaderboard = [asdict(row) for row in choice.standings]
-    for row in leaderboard:
-        if every_model and row["model"] in tests:
-            row |= {
-                "test": tests[row["model"]],
-                "test_at": evaluation.tests_at.get(row["model"], {}),
-            }
-    order, beats_baseline = list(CHECKS), evaluation.beats.get(BASELINE, False)
-    baselines = {
-        name: {
-            "test": tests[name],
-            "beaten": won,
-            "metric": goal.metric
-            if name == BASELINE
-            else persistence_metric(goal, classes.positive),
-        }
-        for name, won in evaluation.beats.items()
-    }
-    unique = {finding.message: finding for finding in findings}.values()
+    task, evaluation, goal, design = (
+        audit.task,
+        assessment.evaluation,
+        recipe.goal,
+        choice.designs[0],
+    )
+    tests, tests_at = evaluation.tests, evaluation.tests_at
+    leaderboard: list[Any] = [asdict(row) for row in choice.leaderboard]
+    for row in leaderboard if recipe.report.every_model else ():
+        if row["model"] in tests:
+            row |= {"test": tests[row["model"]], "test_at": tests_at.get(row["model"], {})}
     summary: Summary = {
+        "format": FORMAT,
         "run": facts.id,
-        "status": decide_status(findings, tested=bool(tests), beats_baseline=beats_baseline),
-        "table": table,
-        "target": classes.column,
-        "classes": classes.labels,
-        "positive": classes.positive_label,
+        "status": assessment.status,
+        "task": task.kind,
+        "table": {"name": audit.reading.name, "sha256": audit.reading.sha256},
+        "target": task.classes.column,
+        "classes": task.classes.labels,
+        "positive": task.positive_label,
         "metric": goal.metric,
-        "rows": rows,
-        "features": [column.name for column in model.intake.columns],
-        "inputs": model.intake.inputs,
-        "findings": [asdict(f) for f in sorted(unique, key=lambda f: order.index(f.check))],
+        "prevalence": goal.prevalence,
+        "rows": {
+            "read": audit.reading.rows,
+            "train": assessment.trained,
+            "test": assessment.tested,
+        },
+        "features": [column.name for column in audit.columns],
+        "inputs": audit.inputs,
+        "findings": [
+            {"check": f.check, "columns": f.columns, "message": f.message}
+            for f in assessment.findings
+        ],
         "leaderboard": leaderboard,
-        "tuning": tuning_rows(tuned),
+        "tuning": [_tuning_row(trial, tuned) for trial in tuned],
         "picks": choice.picks,
         "winner": choice.winner,
-        "threshold": model.threshold,
-        "calibrated": model.design.rule.calibration is not None,
-        "beats_baseline": beats_baseline,
+        "threshold": design.rule.threshold,
+        "calibrated": design.rule.calibration is not None,
+        "beats_baseline": evaluation.beats.get(BASELINE, False),
         "test": tests.get(choice.winner),
-        "test_at": evaluation.tests_at.get(choice.winner, {}),
-        "baselines": baselines,
+        "test_at": tests_at.get(choice.winner, {}),
+        "baselines": {
+            name: {
+                "test": tests[name],
+                "beaten": won,
+                "metric": goal.metric if name == BASELINE else persistence_metric(goal, task),
+            }
+            for name, won in evaluation.beats.items()
+        },
         "per_thousand": evaluation.per_thousand,
         "gains": evaluation.gains,
-        "refit": refit,
-        "learners": sorted({type(m.estimator).__module__.split(".")[0] for m in model.members_}),
+        "refit": assessment.refit,
+        "learners": sorted({find_model(c.model).library for c in design.candidates}),
         "report": facts.report,
+        "verdict": "",
     }
-    summary = jsonable(summary)
-    return summary | {"verdict": "\n".join(verdict_lines(summary))}
-
-
-def leaderboard_table(summary: Summary) -> pd.DataFrame:
-    columns = [
-        "model",
-        "mean",
-        "std",
-        "folds",
-        "seconds",
-        "tied",
-        "behind",
-        "p_value",
-        "status",
-        "note",
-    ]
-    return pd.DataFrame(summary["leaderboard"])[columns]
-
-
-def metrics_table(summary: Summary, choice: Choice) -> pd.DataFrame:
-    """Models by metrics: held-out if the study tests every model, else out-of-fold."""
-    tested = {row["model"]: row["test"] for row in summary["leaderboard"] if "test" in row}
-    return values_table(tested) if tested else _table(choice.metrics)
-
-
-def values_table(tests: dict[str, dict[str, Any]]) -> pd.DataFrame:
-    return _table({n: {m: t[m]["value"] for m in METRICS if m in t} for n, t in tests.items()})
-
-
-def _table(values: dict[str, dict[str, float | None]]) -> pd.DataFrame:
-    return pd.DataFrame.from_dict(values, orient="index", dtype=float).reset_index(names="model")
-
-
-def ranks_table(metrics: pd.DataFrame) -> pd.DataFrame:
-    """1 is the best in each column."""
-    signed = metrics.set_index("model").apply(lambda column: column * METRICS[column.name].sign)
-    return signed.round(10).rank(ascending=False, method="min").astype("Int64").reset_index()
+    summary = jsonable(adapter(Summary).validate_python(summary))
+    summary["verdict"] = "\n".join(verdict_lines(summary))
+    return summary

@@ -9,7 +9,6 @@ import json
 import os
 import re
 import shlex
-import uuid
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,11 +16,10 @@ from typing import Any
 
 from filelock import FileLock
 
-from bakeoff.access import ANYONE, Access, create_for
 from bakeoff.errors import InputError, quote, suggest
+from bakeoff.files import FORMAT, flush, write_whole
 from bakeoff.urls import is_url, location
 
-FORMAT = 1
 RUN_ID = r"\d{4}-\d\d-\d\dT\d\d\.\d\d\.\d\d\.\d{3}Z-[0-9a-f]{4}"
 
 
@@ -43,28 +41,6 @@ class Manifest:
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
-
-
-def publish(staged: Path, path: Path) -> None:
-    """Readers see the old file or the whole new one, also after a power cut."""
-    flush(staged)
-    staged.replace(path)
-
-
-def flush(path: Path) -> None:
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())
-
-
-def write_whole(path: Path, content: bytes, access: Access = ANYONE) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    staged = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
-    try:
-        with create_for(staged, path, access) as file:
-            file.write(content)
-        publish(staged, path)
-    finally:
-        staged.unlink(missing_ok=True)
 
 
 def folder_at(place: str | os.PathLike[str]) -> "Folder":
@@ -105,7 +81,8 @@ class Folder:
                 ) from None
             if fields["format"] > FORMAT:
                 raise InputError(
-                    f"{self.path} holds runs from a newer bakeoff. Upgrade to read them."
+                    f"{self.path} holds runs in format {fields['format']}, from a newer bakeoff. "
+                    "Upgrade to read them."
                 )
             found.append(Manifest(**fields))
         return sorted(found, key=lambda manifest: manifest.finished)

@@ -1,21 +1,23 @@
 """Finish a run: under the folder's lock, decide whether its model takes over from the live one."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from bakeoff.decision.intervals import Bootstrap, Forecast, clearly_worse, clusters_of
+from bakeoff.decision.evidence import probabilities_in
+from bakeoff.decision.intervals import Bootstrap, Forecast, clearly_worse
 from bakeoff.decision.status import MEANINGS, new_questions
+from bakeoff.decision.summary import Promotion
 from bakeoff.errors import InputError, listing
+from bakeoff.files import write_whole
 from bakeoff.findings import CHECKS
-from bakeoff.measure.metrics import METRICS
-from bakeoff.runs.folder import Folder, Manifest, now, write_whole
+from bakeoff.runs.folder import Folder, Manifest, now
 from bakeoff.runs.replay import Replay
 from bakeoff.runs.stored import StoredRun
 from bakeoff.runs.suspicion import suspicions
 from bakeoff.search.pool import one_quiet_thread
-from bakeoff.search.trials import truth_of
+from bakeoff.task.metrics import METRICS
 
 FEWEST_ROWS = 100
 FEWEST_OF_A_CLASS = 10
@@ -26,13 +28,6 @@ _WIDER = (2.576 / 1.960 - 1) / 2
 Ruling = tuple[bool, str]  # whether the new run goes live, and why
 
 
-@dataclass(frozen=True)
-class Promotion:
-    promoted: bool
-    live: str | None  # the run that scoring uses from now on
-    reason: str
-
-
 def finish(folder: Folder, draft: Manifest) -> None:
     """Write the manifest, by which the run exists. One with a result learns its fate first."""
     with folder.lock(), one_quiet_thread():
@@ -40,15 +35,17 @@ def finish(folder: Folder, draft: Manifest) -> None:
             new, live = StoredRun(folder, draft), folder.live()
             promoted, reason = _judge(new, StoredRun(folder, live) if live else None)
             stays = live.run if live else None
-            promotion = Promotion(promoted, draft.run if promoted else stays, reason)
-            summary = json.dumps(new.summary | {"promotion": asdict(promotion)}, indent=1)
+            promotion = Promotion(
+                promoted=promoted, live=draft.run if promoted else stays, reason=reason
+            )
+            summary = json.dumps({**new.summary, "promotion": promotion}, indent=1)
             write_whole(folder.path / draft.files["summary"], summary.encode())
             draft = replace(draft, result=draft.result | {"promoted": promoted})
         folder.finish(replace(draft, finished=now()))
 
 
 def _model_of(manifest: Manifest) -> tuple[str, bool]:
-    return manifest.files["trained_models"], manifest.recipe.get("ship", {}).get("refit", False)
+    return manifest.files["choice"], manifest.recipe.get("ship", {}).get("refit", False)
 
 
 def _judge(new: StoredRun, live: StoredRun | None) -> Ruling:
@@ -66,10 +63,10 @@ def _judge(new: StoredRun, live: StoredRun | None) -> Ruling:
     if not sound:
         return False, why
     try:
-        model = live.load("model")
-    except InputError:
-        return True, f"{why}, and run {live.id} cannot score under the libraries now installed"
-    replay = Replay(new, live, model)
+        _ = live.model
+    except InputError:  # a pickle from other library versions, or damaged files
+        return True, f"{why}, and the model of run {live.id} cannot be loaded"
+    replay = Replay(new, live)
     try:
         suspicion = next(suspicions(replay), None)
     except InputError as error:
@@ -92,18 +89,18 @@ def _soundness(new: StoredRun, live: StoredRun) -> Ruling:
 def _comparison(replay: Replay, sound: str) -> Ruling:
     """On held-out rows that are new to both models, or else by what each run promised."""
     new, live, goal = replay.new, replay.live, replay.new.recipe.goal
-    metric, old, classes = METRICS[goal.metric], replay.model.intake.classes, new.classes
-    if (old.keys, old.positive) != (classes.keys, classes.positive):
+    metric, old, task = METRICS[goal.metric], live.task, new.task
+    same_positive = old.judged(np.arange(old.outputs)) == task.judged(np.arange(task.outputs))
+    if old.classes.keys != task.classes.keys or not same_positive:
         return True, f"{sound}, and run {live.id} has other classes, so is no yardstick"
-    rows = np.flatnonzero(replay.outcomes["held_out"] & replay.untrained)
-    outcomes = replay.outcomes.iloc[rows]
-    second = np.sort(np.bincount(outcomes["label"], minlength=2))[-2]
+    trained = new.summary["rows"]["train"]
+    rows = np.flatnonzero((replay.places >= trained) & replay.untrained)
+    known = replay.known.take(rows)
+    second = np.sort(np.bincount(known.label, minlength=2))[-2]
     if len(rows) >= FEWEST_ROWS and second >= FEWEST_OF_A_CLASS:
-        held_out = new.load("test_predictions").filter(like="class_").to_numpy()
-        ours = Forecast(
-            held_out[outcomes["place"] - new.summary["rows"]["train"]], new.summary["threshold"]
-        )
-        bootstrap = Bootstrap(truth_of(outcomes, classes, goal), clusters_of(outcomes))
+        held_out = probabilities_in(new.load("test_predictions"))[replay.places[rows] - trained]
+        ours = Forecast(held_out, new.summary["threshold"])
+        bootstrap = Bootstrap(known.truth(task, goal.prevalence), known.clusters())
         theirs = replay.forecast(rows, without=replay.given_up)
         low, high = bootstrap.lead([ours, theirs], metric, metric.sign)
         low, high = low - _WIDER * (high - low), high + _WIDER * (high - low)
@@ -113,7 +110,10 @@ def _comparison(replay: Replay, sound: str) -> Ruling:
             f"{len(rows):,} rows that neither was trained on "
             f"(99% interval of its lead in {metric.label}: {low:+.3f} to {high:+.3f})"
         )
-    few, figure = "too few rows are new to both models, and", new.summary["test"][goal.metric]
+    few, figure = (
+        "too few rows are new to both models, and",
+        (new.summary["test"] or {})[goal.metric],
+    )
     promised = (replay.promise or {}).get(goal.metric)
     same_goal = goal == live.recipe.goal or goal.metric == "roc_auc"
     if not (promised and same_goal) or None in (promised["value"], figure["value"]):

@@ -12,13 +12,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bakeoff.runs.folder import RUN_ID, Folder, Manifest, write_whole
+from bakeoff.files import is_part, write_whole
+from bakeoff.runs.folder import RUN_ID, Folder, Manifest
 
 _CLAIM, _RUNNING, _PRUNED = "claim.json", "running.lock", "pruned.json"
 _OLD_CLAIM = "inherited.json"  # format 1 listed only the files of earlier runs
 _COPIES = ("source.parquet", "test_source.parquet")
 # The records come last, so that the next prune can finish an interrupted one.
-_IN_A_HOME = (*_COPIES, "recipe.yml", _RUNNING, _PRUNED, _OLD_CLAIM, _CLAIM)
+_IN_A_HOME = (*_COPIES, "model", "recipe.yml", _RUNNING, _PRUNED, _OLD_CLAIM, _CLAIM)
 _DATASET = re.compile(rf"\d\d_\w+/([^/]+)/{RUN_ID}/\1|runs/{RUN_ID}/(test_)?source\.parquet")
 _STAGED = re.compile(r"\.(.+)\.[0-9a-f]{8}\.part")
 
@@ -66,6 +67,13 @@ def _remove(paths: Iterable[Path]) -> int:
     """Delete files, what was staged to become them, and their folders if empty. Counts bytes."""
     freed = 0
     for path in paths:
+        if path.is_dir():  # a record's folder
+            inside = [file.relative_to(path).as_posix() for file in path.glob("**/*")]
+            parts = [path / name for name in inside if is_part(name) or _STAGED.fullmatch(name)]
+            freed += _remove(sorted(parts, key=lambda part: -len(part.parts)))
+            for folder in (path / "members", path):
+                with contextlib.suppress(OSError):
+                    folder.rmdir()
         beside = path.parent.glob(".*.part")
         staged = [p for p in beside if (m := _STAGED.fullmatch(p.name)) and m[1] == path.name]
         for file in (*staged, path):

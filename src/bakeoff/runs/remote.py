@@ -5,7 +5,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 import fsspec
-from kedro.io import AbstractDataset, DatasetError
+import pandas as pd
+from kedro.io import AbstractDataset
 
 from bakeoff.errors import InputError, UnreachableError
 from bakeoff.urls import is_url, safe_url
@@ -40,7 +41,7 @@ def _same(first: str, second: str) -> bool:
     return Path(first).exists() and Path(second).exists() and Path(first).samefile(second)
 
 
-class UploadDataset(AbstractDataset[Path, None]):
+class UploadDataset(AbstractDataset[Path, pd.DataFrame]):
     """Sends a staged file to a URL, where it appears whole or not at all."""
 
     def __init__(self, url: str) -> None:
@@ -58,8 +59,10 @@ class UploadDataset(AbstractDataset[Path, None]):
         finally:
             data.unlink(missing_ok=True)
 
-    def load(self) -> None:
-        raise DatasetError("Uploaded predictions are only written.")
+    def load(self) -> pd.DataFrame:
+        system, path = _system(self.url)
+        with system.open(path, "rb") as file:
+            return pd.read_csv(file) if path.lower().endswith(".csv") else pd.read_parquet(file)
 
     def _describe(self) -> dict[str, Any]:
         return {"filepath": safe_url(self.url)}

@@ -6,15 +6,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from bakeoff.audit.columns import BY_THE_AUDIT
+from bakeoff.audit.repeats import fingerprints
 from bakeoff.batch.checks import LEANED_ON
-from bakeoff.decision.classifier import Classifier
 from bakeoff.decision.intervals import Forecast
+from bakeoff.decision.summary import Test
+from bakeoff.model.profile import Profile
+from bakeoff.model.spec import Model
 from bakeoff.runs.stored import StoredRun
-from bakeoff.table import cells
-from bakeoff.table.audit import BY_THE_AUDIT
 from bakeoff.table.names import match_columns
-from bakeoff.table.repeats import fingerprints
-from bakeoff.table.schema import Column
+from bakeoff.table.values import cells
+from bakeoff.table.values.columns import Column
+from bakeoff.task.observations import Observations
 
 _MOST_ROWS = 60_000  # of each side of the split; more would sharpen no comparison
 
@@ -32,27 +35,37 @@ def _both_sides(run: StoredRun, dataset: str, columns: list[str] | None = None) 
 class Replay:
     new: StoredRun
     live: StoredRun
-    model: Classifier  # the live one
+
+    @property
+    def model(self) -> Model:
+        return self.live.model
+
+    @property
+    def profile(self) -> Profile:
+        assert self.model.card is not None
+        return self.model.card.profile
 
     @cached_property
-    def outcomes(self) -> pd.DataFrame:
-        """Of the rows that are replayed. `place` counts the training rows, then the held-out."""
-        outcomes, trained = _both_sides(self.new, "outcomes"), self.new.summary["rows"]["train"]
-        sides = np.split(np.arange(len(outcomes)), [trained])
-        places = np.concatenate([side[:: len(side) // _MOST_ROWS + 1] for side in sides])
-        outcomes = outcomes.iloc[places].assign(place=places, held_out=places >= trained)
-        return outcomes.reset_index(drop=True)
+    def places(self) -> np.ndarray:
+        """Of the rows that are replayed, counting the training rows and then the held-out."""
+        rows = self.new.summary["rows"]
+        sides = np.split(np.arange(rows["train"] + rows["test"]), [rows["train"]])
+        return np.concatenate([side[:: len(side) // _MOST_ROWS + 1] for side in sides])
+
+    @cached_property
+    def known(self) -> Observations:
+        return Observations.from_frame(_both_sides(self.new, "observations")).take(self.places)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        return _both_sides(self.new, "rows").iloc[self.outcomes["place"]].reset_index(drop=True)
+        return _both_sides(self.new, "rows").iloc[self.places].reset_index(drop=True)
 
     @cached_property
     def spelt(self) -> dict[str, str]:
         """The live model's features that the table still has, with the table's spelling."""
-        names = [column.name for column in self.model.intake.columns]
+        names = [column.name for column in self.model.schema.columns]
         if self.new.recipe.derive != self.live.recipe.derive:
-            names = [name for name in names if name not in self.model.intake.derived]
+            names = [name for name in names if name not in self.model.schema.derived]
         return match_columns(names, self.rows.columns)
 
     @cached_property
@@ -61,7 +74,7 @@ class Replay:
 
     @property
     def kept(self) -> list[Column]:
-        return [c for c in self.model.intake.columns if c.name not in self.given_up]
+        return [c for c in self.model.schema.columns if c.name not in self.given_up]
 
     @cached_property
     def given_up(self) -> list[str]:
@@ -80,26 +93,20 @@ class Replay:
     @cached_property
     def typed(self) -> pd.DataFrame:
         """As the live model reads the rows. A column that is gone is empty."""
-        intake = self.model.intake
         named = self.rows[list(self.spelt.values())].set_axis(list(self.spelt), axis=1)
-        gone = {column.name: "" for column in intake.columns if column.name not in self.spelt}
-        return intake.typed(cells.blank(named, intake.missing).assign(**gone))
+        gone = {
+            column.name: "" for column in self.model.schema.columns if column.name not in self.spelt
+        }
+        return self.model.schema.read(named.assign(**gone), derive=False).frame
 
     @cached_property
     def labels(self) -> np.ndarray:
         """By the live model's class numbers, and negative where it has no such class."""
-        old, new = self.model.intake.classes, self.new.classes
-        places = pd.Index(old.keys).get_indexer(new.keys)
-        if old.positive is not None and new.positive is not None:
-            # Two classes match up under other names too: by one that stays, or by the positive.
-            stays = np.flatnonzero(places >= 0)
-            at, there = (stays[0], places[stays[0]]) if len(stays) else (new.positive, old.positive)
-            places[[at, 1 - at]] = there, 1 - there
-        return places[self.outcomes["label"]]
+        return self.model.task.match(self.new.task)[self.known.label]
 
     @cached_property
     def live_labels(self) -> np.ndarray:
-        return _both_sides(self.live, "outcomes", ["label"])["label"].to_numpy()
+        return _both_sides(self.live, "observations", ["label"])["label"].to_numpy()
 
     @cached_property
     def _marks(self) -> tuple[np.ndarray, np.ndarray]:
@@ -145,7 +152,7 @@ class Replay:
         return ~seen
 
     def forecast(self, rows: np.ndarray, without: list[str]) -> Forecast:
-        kinds = {column.name: column.kind for column in self.model.intake.columns}
+        kinds = {column.name: column.kind for column in self.model.schema.columns}
         blanks = {name: "" if kinds[name] == "text" else np.nan for name in without}
         typed = self.typed.iloc[rows].assign(**blanks)
         return Forecast(self.model.probabilities(typed), self.model.threshold)
@@ -153,11 +160,11 @@ class Replay:
     @cached_property
     def leans_on_given_up(self) -> bool:
         """Whether a real part of the live run's score came from columns that are now given up."""
-        columns = self.live.profile.columns
+        columns = self.profile.columns
         return sum(columns[name].weight for name in self.given_up) >= LEANED_ON
 
     @cached_property
-    def promise(self) -> dict[str, dict[str, float]] | None:
+    def promise(self) -> Test | None:
         """The live run's held-out figures, unless a column or its split may have flattered them."""
         splits = [r.recipe.split.model_dump(exclude={"seed"}) for r in (self.new, self.live)]
         asked = any(f.check in ("repeated_entity", "time_order") for f in self.live.findings)

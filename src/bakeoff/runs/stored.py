@@ -1,26 +1,26 @@
-"""Open a finished run's results without a Kedro session."""
+"""Open a finished run, of any format. Nothing here loads an ML library until it is needed."""
 
 from __future__ import annotations
 
+import contextlib
 import json
-import pickle
-import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bakeoff.access import access_of
-from bakeoff.decision.status import MEANINGS, Status, decide_status
+from bakeoff.decision.status import Status, caution
 from bakeoff.errors import InputError
-from bakeoff.findings import MISSED, QUESTIONS, Finding
-from bakeoff.runs.folder import Folder, Manifest, write_whole
-from bakeoff.runs.libraries import check_libraries, needed
+from bakeoff.findings import Finding
+from bakeoff.runs.folder import Folder, Manifest
+from bakeoff.runs.formats import format1
 
 if TYPE_CHECKING:
-    from bakeoff.batch.profile import Profile
+    from bakeoff.decision.summary import Summary
+    from bakeoff.model.spec import Model
     from bakeoff.recipe import Recipe
-    from bakeoff.table.labels import Classes
+    from bakeoff.task.kinds import AnyTask
 
 
 @dataclass(frozen=True)
@@ -32,20 +32,23 @@ class StoredRun:
     def id(self) -> str:
         return self.manifest.run
 
+    @property
+    def is_old(self) -> bool:
+        return self.manifest.format == 1
+
     def path(self, dataset: str) -> Path:
-        return self.folder.path / self.manifest.files[dataset]
+        name = format1.DATASETS.get(dataset, dataset) if self.is_old else dataset
+        return self.folder.path / self.manifest.files[name]
 
     def load(self, dataset: str, columns: list[str] | None = None) -> Any:
+        """A JSON record as it is stored, or a table."""
         path = self.path(dataset)
-        if path.suffix == ".pkl":
-            check_libraries(self.folder, self.manifest)
-            return pickle.loads(path.read_bytes())
-        if path.suffix == ".parquet":
-            import pandas as pd
+        if path.suffix != ".parquet":
+            return json.loads(path.read_bytes())
+        import pandas as pd
 
-            with path.open("rb") as file:
-                return pd.read_parquet(file, columns=columns)
-        return json.loads(path.read_bytes())
+        with path.open("rb") as file:
+            return pd.read_parquet(file, columns=columns)
 
     def columns(self, dataset: str) -> list[str]:
         import pyarrow.parquet
@@ -54,20 +57,10 @@ class StoredRun:
             return list(pyarrow.parquet.read_schema(file).names)
 
     @cached_property
-    def summary(self) -> dict[str, Any]:
-        summary: dict[str, Any] = self.load("summary")
-        return summary if "status" in summary else summary | {"status": self._old_status(summary)}
-
-    def _old_status(self, summary: dict[str, Any]) -> Status:
-        """Release 0.1.0 stored no status. Its figures show the clear misses of an aim."""
-        findings, test = [Finding(**f) for f in summary["findings"]], summary["test"] or {}
-        goal = self.manifest.recipe.get("goal", {})
-        aims = {"precision": goal.get("min_precision"), "recall": goal.get("min_recall")}
-        aims["gain"] = summary["gains"].get("no_one", {}).get("value")
-        for name, aim in aims.items() if test else ():
-            if aim is not None and test[name]["high"] is not None and test[name]["high"] < aim:
-                findings.append(Finding(MISSED, [], name))
-        return decide_status(findings, tested=bool(test), beats_baseline=summary["beats_baseline"])
+    def summary(self) -> Summary:
+        stored = self.load("summary")
+        summary: Any = format1.summary_of(stored, self.manifest.recipe) if self.is_old else stored
+        return summary
 
     @property
     def status(self) -> Status:
@@ -80,25 +73,13 @@ class StoredRun:
 
     @property
     def questions(self) -> list[Finding]:
-        """With those that release 0.1.0 did not ask, where its figures leave them open."""
-        if "status" in (self.manifest.result or {}) or not self.summary["test"]:
-            return self.findings
-        summary = self.summary
-        rivals = [figure["value"] for figure in summary["gains"].values()]
-        unasked = {
-            "gain": rivals and summary["test"]["gain"]["low"] <= max(rivals),
-            "last_period": not all(each["beaten"] for each in summary["baselines"].values()),
-        }
-        return self.findings + [Finding(check, [], "") for check, holds in unasked.items() if holds]
+        return self.findings + (
+            format1.unasked_questions(dict(self.summary)) if self.is_old else []
+        )
 
     @property
     def caution(self) -> str | None:
-        """What whoever scores with this run should know."""
-        if self.status == "ship":
-            return None
-        causes = [f.message for f in self.findings if f.check in (MISSED, *QUESTIONS)]
-        said = f"Run {self.id} was not cleared to ship: {MEANINGS[self.status]}."
-        return " ".join([said, *causes[:1]])
+        return caution(self.id, self.status, self.findings)
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -107,40 +88,53 @@ class StoredRun:
         return parse_recipe(self.manifest.recipe)
 
     @cached_property
-    def classes(self) -> Classes:
-        from bakeoff.table.labels import Classes
+    def task(self) -> AnyTask:
+        from bakeoff.audit.rows import Problem
+        from bakeoff.bundle import adapter
+        from bakeoff.runs.formats.format1_model import task_of
 
-        return Classes(**self.load("labels")["classes"])
+        if self.is_old:
+            return task_of(self.load("labels")["classes"])
+        problem: Problem = adapter(Problem).validate_python(self.load("problem"))
+        return problem.task
+
+    @property
+    def model_folder(self) -> Path:
+        """An older model's conversion lies in its run's own folder."""
+        return self.folder.home(self.id) / "model" if self.is_old else self.path("model")
+
+    @property
+    def is_converted(self) -> bool:
+        return (self.model_folder / "spec.json").exists()
 
     @cached_property
-    def profile(self) -> Profile:
-        from pydantic import TypeAdapter
+    def model(self) -> Model:
+        from bakeoff.model.libraries import LibrariesChangedError
+        from bakeoff.runs.export import load_folder
 
-        from bakeoff.batch.profile import Profile
+        try:
+            if self.is_old and not self.is_converted:
+                return self._converted()
+            return load_folder(self.model_folder)
+        except LibrariesChangedError as error:
+            again = (
+                f"Restore those versions, or train it again with: {self.folder.command(self.id)}"
+            )
+            raise LibrariesChangedError(f"Run {self.id}: {error.message} {again}") from None
 
-        return TypeAdapter(Profile).validate_python(self.load("profile"))
+    def _converted(self) -> Model:
+        """The conversion is saved where that is allowed, so that the model outlives an upgrade."""
+        from bakeoff.bundle import adapter
+        from bakeoff.model.libraries import check_versions
+        from bakeoff.model.profile import Profile
+        from bakeoff.model.spec import Card
+        from bakeoff.runs.export import save_folder
+        from bakeoff.runs.formats.format1_model import convert
 
-
-def export(run: StoredRun, out: Path) -> Path:
-    """Write the model with the code that it runs, and return the path of its requirements."""
-    from importlib import metadata
-
-    import cloudpickle
-
-    if out.suffix not in (".pkl", ".pickle", ".joblib"):
-        raise InputError(f"The model is written as a .pkl file, not as {out.name}.")
-    model, package = run.load("model"), sys.modules["bakeoff"]
-    cloudpickle.register_pickle_by_value(package)
-    try:
-        content = cloudpickle.dumps(model)
-    finally:
-        cloudpickle.unregister_pickle_by_value(package)
-    pins = needed(run.manifest) | {
-        n: metadata.version(n) for n in ("pyarrow", "pydantic", "click", "cloudpickle")
-    }
-    lines = [f"# Load with pickle, on Python {sys.version_info.major}.{sys.version_info.minor}."]
-    lines += [f"{name}=={version}" for name, version in sorted(pins.items())]
-    requirements = out.with_suffix(".requirements.txt")
-    write_whole(out, content, access_of(run.path("model"), out))
-    write_whole(requirements, "\n".join([*lines, ""]).encode())
-    return requirements
+        check_versions(format1.pickled_under(self.manifest.libraries, self.summary["learners"]))
+        profile = adapter(Profile).validate_python(self.load("profile"))
+        card = Card(self.id, self.status, self.caution, profile)
+        model = replace(convert(self.path("model").read_bytes()), card=card)
+        with contextlib.suppress(OSError, InputError):
+            save_folder(model, self.model_folder, access_of(self.path("model"), self.model_folder))
+        return model

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import logit
 
 from bakeoff.batch.checks import LEANED_ON, broken_columns, shifted_columns
-from bakeoff.decision.intervals import Bootstrap, Interval, clearly_worse, clusters_of
+from bakeoff.decision.intervals import Bootstrap, Interval, clearly_worse
 from bakeoff.errors import count, listing, option, quote
-from bakeoff.measure.metrics import METRICS, Truth
 from bakeoff.runs.replay import Replay
 from bakeoff.table.names import match_columns
+from bakeoff.task.metrics import METRICS, Truth
 
 _FEWEST_ROWS = 20
 _MOST_ROWS = 4_000  # a collapse is plain on far fewer
@@ -30,18 +30,18 @@ def suspicions(replay: Replay) -> Iterator[str]:
 
 def _classes(replay: Replay) -> Iterator[str]:
     """Classes that are all renamed are the user's doing, and more of many classes are normal."""
-    old, labels = replay.model.intake.classes, replay.new.summary["classes"]
+    old, labels = replay.model.task.classes, replay.new.summary["classes"]
     present = set(replay.labels[replay.labels >= 0].tolist())
     lost = [label for at, label in enumerate(old.labels) if at not in present]
     if present and len(labels) < len(old.labels):
         yield f"it has no rows of {listing(lost)}"
-    elif present and old.positive is not None and len(labels) > 2:
+    elif present and replay.new.task.kind != replay.model.task.kind:
         yield f"it has the classes {listing(labels)}, where the live model decides between two"
 
 
 def _size(replay: Replay) -> Iterator[str]:
-    now, then = (run.summary["rows"] for run in (replay.new, replay.live))
-    now, then = (rows["train"] + rows["test"] for rows in (now, then))
+    counts = (run.summary["rows"] for run in (replay.new, replay.live))
+    now, then = (rows["train"] + rows["test"] for rows in counts)
     if now < _CUT_SHORT * then and replay.added.mean() < 0.5:
         yield f"it is cut short, to {now:,} of the live run's {then:,} rows"
     features, doubted = replay.live.summary["features"], replay.doubted
@@ -51,14 +51,14 @@ def _size(replay: Replay) -> Iterator[str]:
         and replay.new.recipe.derive == replay.live.recipe.derive
     ):
         scores = [run.summary["test"] for run in (replay.new, replay.live)]
-        if scores[1] and clearly_worse(scores[0]["roc_auc"], scores[1]["roc_auc"], 1):
+        if scores[0] and scores[1] and clearly_worse(scores[0]["roc_auc"], scores[1]["roc_auc"], 1):
             yield f"it has lost most of its columns: {listing(gone)}"
 
 
 def _columns(replay: Replay) -> Iterator[str]:
-    for name, how in broken_columns(replay.typed, replay.kept, replay.live.profile).items():
+    for name, how in broken_columns(replay.typed, replay.kept, replay.profile).items():
         yield f"{quote(name)} {how}"
-    aside, profile = replay.new.load("audit")["set_aside"], replay.live.profile.columns
+    aside, profile = replay.new.load("audit")["set_aside"], replay.profile.columns
     for name, now in replay.spelt.items():
         if now in aside and name not in replay.given_up and profile[name].weight >= LEANED_ON:
             yield f"{quote(name)}, which the live model leans on, is now set aside ({aside[now]})"
@@ -69,8 +69,8 @@ def _new_leak(replay: Replay) -> Iterator[str]:
     new, live = replay.new.summary, replay.live.summary
     known = match_columns([*live["features"], *replay.new.recipe.columns.keep], new["features"])
     fresh = [name for name in new["features"] if name not in known.values()]
-    if fresh and live["beats_baseline"]:
-        now, then = (summary["test"]["roc_auc"] for summary in (new, live))
+    if fresh and live["beats_baseline"] and new["test"] and live["test"]:
+        now, then = new["test"]["roc_auc"], live["test"]["roc_auc"]
         if 1 - now["value"] < _TOO_GOOD * (1 - then["value"]) and clearly_worse(then, now, 1):
             yield (
                 f"ROC AUC leaps from {then['value']:.3f} to {now['value']:.3f} with the new "
@@ -85,9 +85,8 @@ def _ranking(replay: Replay, chosen: np.ndarray) -> Interval | None:
     rows = rows[:: len(rows) // _MOST_ROWS + 1]
     if len(rows) < _FEWEST_ROWS or len(np.unique(replay.labels[rows])) < 2:
         return None
-    classes = replay.model.intake.classes
-    truth = Truth(replay.labels[rows], len(classes.labels), classes.positive)
-    bootstrap = Bootstrap(truth, clusters_of(replay.outcomes.iloc[rows]))
+    truth = Truth(replay.labels[rows], replay.model.task)
+    bootstrap = Bootstrap(truth, replay.known.take(rows).clusters())
     return bootstrap.interval(replay.forecast(rows, []), METRICS["roc_auc"])
 
 
@@ -99,7 +98,7 @@ def _collapse(replay: Replay) -> Iterator[str]:
     if replay.leans_on_given_up and len(replay.spelt) < len(replay.typed.columns):
         return
     promised = replay.promise["roc_auc"] if replay.promise else None
-    added, profile = replay.added, replay.live.profile
+    added, profile = replay.added, replay.profile
     rows = count(int(added.sum()), "new row")
 
     def fell(found: Interval | None) -> bool:
@@ -133,7 +132,7 @@ def _collapse(replay: Replay) -> Iterator[str]:
 
 def _shares(replay: Replay) -> Iterator[str]:
     """Lost or reset labels leave the ranking alone, but move every probability."""
-    names, labels, added = replay.model.intake.classes.labels, replay.labels, replay.added
+    names, labels, added = replay.model.task.classes.labels, replay.labels, replay.added
     if (
         not replay.promise
         or replay.new.recipe.goal.prevalence != replay.live.recipe.goal.prevalence

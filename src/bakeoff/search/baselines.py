@@ -1,15 +1,16 @@
 """What doing nothing scores. A baseline is always shown and never ships."""
 
 import numpy as np
-import pandas as pd
 
-from bakeoff.search.models import BASELINE, PERSISTENCE
+from bakeoff.model.learners.models import BASELINE, PERSISTENCE
+from bakeoff.task.base import Task
+from bakeoff.task.observations import Observations
 
 
-def baseline_scores(trained: np.ndarray, rows: pd.DataFrame, classes: int) -> dict[str, np.ndarray]:
+def baseline_scores(task: Task, trained: np.ndarray, rows: Observations) -> dict[str, np.ndarray]:
     """The training shares for every row and, in time order, each row's previous label."""
-    shares = np.tile(np.bincount(trained, minlength=classes) / len(trained), (len(rows), 1))
-    if "previous" not in rows:
+    shares = np.tile(task.baseline(trained), (len(rows), 1))
+    if rows.previous is None:
         return {BASELINE: shares}
-    same = rows["previous"].to_numpy()[:, None] == np.arange(classes)
+    same = rows.previous[:, None] == np.arange(task.outputs)
     return {BASELINE: shares, PERSISTENCE: np.where(same.any(axis=1, keepdims=True), same, shares)}

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bakeoff.measure.pooling import Pooling, fit_pooling
-from bakeoff.search.candidates import Candidate
-from bakeoff.search.models import BLEND
-from bakeoff.search.trials import Judge, Predictions, Trial
+from bakeoff.model.design import Candidate
+from bakeoff.model.learners.models import BLEND
+from bakeoff.search.trials import Predictions, Scorer, Trial
+from bakeoff.task.pooling import Pooling, fit_pooling
 
 _LEAST_SHARE = 0.05  # a smaller part does not repay its time at scoring
 
@@ -16,17 +16,17 @@ def blend_shares(scores: dict[str, np.ndarray], labels: np.ndarray) -> dict[str,
 
 
 def _weigh(
-    names: list[str], predictions: dict[str, Predictions], folds: list[int], judge: Judge
+    names: list[str], predictions: dict[str, Predictions], folds: list[int], scorer: Scorer
 ) -> tuple[list[str], Pooling]:
-    labels = judge.pooled(predictions[names[0]], folds)[0].labels
-    scores = {name: judge.pooled(predictions[name], folds)[1] for name in names}
+    labels = scorer.pooled(predictions[names[0]], folds)[0].labels
+    scores = {name: scorer.pooled(predictions[name], folds)[1] for name in names}
     shares = blend_shares(scores, labels)
     members = [name for name in names if shares[name] >= min(_LEAST_SHARE, max(shares.values()))]
     return members, fit_pooling([scores[name] for name in members], labels, least=0.01)
 
 
 def blend(
-    trials: list[Trial], predictions: dict[str, Predictions], judge: Judge
+    trials: list[Trial], predictions: dict[str, Predictions], scorer: Scorer
 ) -> tuple[Trial, Predictions] | None:
     """Each fold is blended with weights fitted on its siblings. None if one model is enough."""
     trials = [trial for trial in trials if trial.contends]
@@ -34,19 +34,18 @@ def blend(
     by_name = {trial.name: trial for trial in trials if len(trial.scores) == most}
     shared = set.intersection(*(set(trial.scores) for trial in by_name.values()))
     among = {fold: np.empty(0) for fold in shared}
-    folds = [fold for fold in sorted(shared) if judge.siblings(fold, among)]
+    folds = [fold for fold in sorted(shared) if scorer.siblings(fold, among)]
     if len(by_name) < 2 or not folds:
         return None
-    first = [fold for fold in folds if judge.folds[fold].repeat == judge.folds[folds[0]].repeat]
-    members, pooling = _weigh(list(by_name), predictions, first, judge)
+    first = [fold for fold in folds if scorer.folds[fold].repeat == scorer.folds[folds[0]].repeat]
+    members, pooling = _weigh(list(by_name), predictions, first, scorer)
     if len(members) < 2:
         return None
     blended = {}
     for fold in folds:
-        names, weights = _weigh(list(by_name), predictions, judge.siblings(fold, among), judge)
+        names, weights = _weigh(list(by_name), predictions, scorer.siblings(fold, among), scorer)
         blended[fold] = weights([predictions[name][fold] for name in names])
     params = {"members": members, "weights": pooling.weights, "biases": pooling.biases}
     seconds = sum(by_name[name].seconds for name in members)
-    return Trial(
-        Candidate(BLEND, BLEND, params), judge.fold_scores(blended, folds), seconds
-    ), blended
+    scores = scorer.fold_scores(blended, folds)
+    return Trial(Candidate(BLEND, BLEND, params), scores, seconds, status="finished"), blended

@@ -1,67 +1,21 @@
-"""The candidates of a study: the recipe's list, or a portfolio sized to the table."""
+"""The candidates that a recipe lists."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from bakeoff.errors import InputError, listing, quote, suggest
-from bakeoff.recipe import ModelEntry, Search, Tuning
-from bakeoff.search.models import BASELINE, BLEND, MODELS, PERSISTENCE, check_params, find_model
-from bakeoff.table.labels import Classes
-
-
-@dataclass(frozen=True)
-class Candidate:
-    name: str
-    model: str
-    params: dict[str, Any] = field(default_factory=dict)
-    view: str | None = None  # in place of the model's usual one
-    stops_early: bool = False
-    tuned_from: str | None = None
-    tuned: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def is_baseline(self) -> bool:
-        return self.model in (BASELINE, PERSISTENCE)
-
-    @property
-    def encoding(self) -> str:
-        return self.view or find_model(self.model).view
-
-
-def portfolio(rows: int, columns: int, classes: int) -> list[Candidate]:
-    """Learning rates rise with the work per round, so that fits stay short on big tables."""
-    work = rows * max(columns, 10) * (1 if classes == 2 else classes)
-    rate = 0.06 if work < 100_000 else 0.1 if work < 600_000 else 0.15
-    wide = columns > 300
-
-    def booster(name: str, view: str, **shape: Any) -> Candidate:
-        shared = {"n_estimators": 1_000, "learning_rate": rate, "reg_lambda": 2}
-        shared |= {"min_child_samples": max(2, min(20, rows // 25)), "colsample_bytree": 0.6}
-        shared |= {"colsample_bytree": 0.15, "max_bin": 31} if wide else {}
-        return Candidate(name, "lightgbm", shared | shape, view, stops_early=True)
-
-    forest = {"n_estimators": 150 if rows < 5_000 else 70, "min_samples_leaf": 1 + rows // 15_000}
-    shallow = {"num_leaves": 3, "colsample_bytree": 0.6} if wide else {"num_leaves": 6}
-    linear = {"C": 0.01 if wide else 0.3, "tol": 1e-3}
-    lineup = [
-        Candidate("logistic_regression", "logistic_regression", linear),
-        booster("lightgbm_shallow", "gaps", learning_rate=1.5 * rate, **shallow),
-        booster("lightgbm", "levels", num_leaves=40),
-        booster("lightgbm_extra", "gaps", num_leaves=40, extra_trees=True, learning_rate=2 * rate),
-        Candidate("extra_trees", "extra_trees", forest),
-    ]
-    if wide:
-        return lineup
-    # CatBoost's time goes with its leaves, however few the rows.
-    trees = {"depth": 6 if rows >= 3_000 else 4, "border_count": 48}
-    trees_and_rate = {"iterations": 500, "learning_rate": 2 * rate} | trees
-    lineup.append(Candidate("spline_regression", "spline_regression", linear))
-    lineup.append(Candidate("catboost", "catboost", trees_and_rate, stops_early=True))
-    if rows >= 5_000:
-        net = {"hidden_layer_sizes": [64], "alpha": 0.01, "learning_rate_init": 0.006}
-        net |= {"batch_size": 256, "max_iter": max(4, min(25, 250_000 // rows))}
-        lineup.append(Candidate("mlp", "mlp", net))
-    return lineup
+from bakeoff.model.design import Candidate
+from bakeoff.model.learners.models import (
+    BASELINE,
+    BLEND,
+    MODELS,
+    PERSISTENCE,
+    check_params,
+    find_model,
+)
+from bakeoff.recipe import ModelEntry, Recipe, Search
+from bakeoff.search import portfolio
+from bakeoff.task.classes import Classes
+from bakeoff.task.metrics import find_metric
 
 
 def entry_name(entry: ModelEntry) -> str:
@@ -89,8 +43,10 @@ def wants_blend(search: Search) -> bool:
     return search.models is None or any(entry.model == BLEND for entry in search.models)
 
 
-def check_models(search: Search, tuning: Tuning) -> None:
-    """Refuse a wrong model, name or parameter before the table is even read."""
+def check_recipe(recipe: Recipe) -> None:
+    """Refuse a wrong metric, model, name or parameter before anything is fitted."""
+    search, tuning = recipe.search, recipe.tuning
+    find_metric(recipe.goal.metric)
     entries = [entry for entry in search.models or [] if find_model(entry.model).path]
     if search.models and not entries:
         raise InputError("The list of models needs one that learns, such as logistic_regression.")
@@ -103,7 +59,7 @@ def check_models(search: Search, tuning: Tuning) -> None:
     for entry in entries:
         check_params(entry.model, entry.params)
     models = {name: name for name, model in MODELS.items() if model.path}
-    models |= {c.name: c.model for c in portfolio(10_000, 1, 2)} if search.models is None else {}
+    models |= {e["name"]: e["model"] for e in portfolio.entries()} if search.models is None else {}
     models |= {entry_name(entry): entry.model for entry in entries}
     for space in tuning.spaces or []:
         if space.model not in models:

@@ -2,25 +2,24 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
-
 from bakeoff.errors import InputError
 from bakeoff.findings import Finding
+from bakeoff.model.design import Candidate
 from bakeoff.search.baselines import baseline_scores
-from bakeoff.search.candidates import Candidate
 from bakeoff.search.race import Race
 from bakeoff.search.trials import Trial
+from bakeoff.task.observations import Observations
 
 
 @dataclass(frozen=True)
-class Heat:
+class SearchResult:
     """The stored record of one stage of the search."""
 
     trials: list[Trial]
     findings: list[Finding]
 
 
-def compare(race: Race, candidates: list[Candidate], outcomes: pd.DataFrame) -> Heat:
+def compare(race: Race, candidates: list[Candidate], known: Observations) -> SearchResult:
     trials = [Trial(candidate) for candidate in candidates]
     race.run(trials)
     if not any(trial.contends for trial in trials):
@@ -31,17 +30,18 @@ def compare(race: Race, candidates: list[Candidate], outcomes: pd.DataFrame) -> 
     if not any(trial.contends for trial in trials):
         reasons = " ".join(f"{trial.name}: {trial.note.rstrip('.')}." for trial in trials)
         raise InputError(f"No model could be fitted. {reasons}")
-    judge, baselines = race.judge, {}
+    scorer, baselines = race.scorer, {}
     folds = sorted({fold for trial in trials for fold in trial.scores})
     for at in folds:
-        fold = judge.folds[at]
-        rows, trained = outcomes.iloc[fold.check], judge.truth.labels[fold.fit]
-        for name, scores in baseline_scores(trained, rows, judge.truth.classes).items():
+        fold = scorer.folds[at]
+        rows, trained = known.take(fold.check), scorer.truth.labels[fold.fit]
+        for name, scores in baseline_scores(scorer.truth.task, trained, rows).items():
             race.predictions.setdefault(name, {})[at] = scores
             baselines[name] = Candidate(name, name)
     for name, candidate in baselines.items():
-        trials.append(Trial(candidate, judge.fold_scores(race.predictions[name], folds)))
-    return Heat(trials, race_findings(trials, race))
+        scored = scorer.fold_scores(race.predictions[name], folds)
+        trials.append(Trial(candidate, scored, status="finished"))
+    return SearchResult(trials, race_findings(trials, race))
 
 
 def race_findings(trials: list[Trial], race: Race) -> list[Finding]:

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, TimeSeriesSplit
 
+from bakeoff.audit.split import Sides, apart_by_group, rows_of, unit_strata
 from bakeoff.errors import InputError, count
 from bakeoff.recipe import Folds
-from bakeoff.table.split import Sides, apart_by_group, rows_of, unit_strata
+from bakeoff.task.observations import Observations
 
 SPLITS = 5
 _SMALL = 1_500  # rows below which one round of folds is too noisy to rank by
@@ -24,16 +25,16 @@ class Fold:
     check: np.ndarray
 
 
-def make_folds(outcomes: pd.DataFrame, recipe: Folds, gap: int, seed: int) -> pd.DataFrame:
+def make_folds(rows: Observations, recipe: Folds, gap: int, seed: int) -> pd.DataFrame:
     seed = seed if recipe.seed is None else recipe.seed
-    if "time" in outcomes:
-        cuts = list(_by_time(outcomes, recipe, gap, seed))
+    if rows.time is not None:
+        cuts = list(_by_time(rows, rows.time, recipe, gap, seed))
         splits = len(cuts)
     elif recipe.window:
         raise InputError("folds.window needs a time column. Pass --time.")
     else:
-        splits, cuts = _at_random(outcomes, recipe, seed)
-    roles = np.zeros((len(cuts), len(outcomes)), dtype=np.int8)
+        splits, cuts = _at_random(rows, recipe, seed)
+    roles = np.zeros((len(cuts), len(rows)), dtype=np.int8)
     for role, (fit, check) in zip(roles, cuts, strict=True):
         role[fit], role[check] = _FIT, _CHECK
     return pd.DataFrame(
@@ -52,15 +53,15 @@ def read_folds(roles: pd.DataFrame) -> list[Fold]:
     ]
 
 
-def _at_random(outcomes: pd.DataFrame, recipe: Folds, seed: int) -> tuple[int, list[Sides]]:
-    literal = recipe.stated("splits", "repeats", "seed") and "group" not in outcomes
-    units = np.arange(len(outcomes)) if literal else outcomes["unit"].to_numpy()
-    numbers, strata = unit_strata(units, outcomes["label"].to_numpy())
+def _at_random(rows: Observations, recipe: Folds, seed: int) -> tuple[int, list[Sides]]:
+    literal = recipe.stated("splits", "repeats", "seed") and rows.group is None
+    units = np.arange(len(rows)) if literal else rows.unit
+    numbers, strata = unit_strata(units, rows.label)
     second = int(np.sort(np.bincount(strata, minlength=2))[-2])
     if len(strata) < 2:
         raise InputError("The training rows are all of one group, so nothing can be validated.")
     splits = min(recipe.splits or SPLITS, second if second > 1 else len(strata))
-    repeats = recipe.repeats or (2 if len(outcomes) < _SMALL and not literal else 1)
+    repeats = recipe.repeats or (2 if len(rows) < _SMALL and not literal else 1)
     kind = RepeatedStratifiedKFold if second > 1 else RepeatedKFold
     cuts = kind(n_splits=splits, n_repeats=repeats, random_state=seed).split(strata, strata)
     # A class with fewer rows than folds has a finding of its own.
@@ -68,12 +69,14 @@ def _at_random(outcomes: pd.DataFrame, recipe: Folds, seed: int) -> tuple[int, l
         return splits, [(rows_of(fit, numbers), rows_of(check, numbers)) for fit, check in cuts]
 
 
-def _by_time(outcomes: pd.DataFrame, recipe: Folds, gap: int, seed: int) -> Iterator[Sides]:
+def _by_time(
+    rows: Observations, time: np.ndarray, recipe: Folds, gap: int, seed: int
+) -> Iterator[Sides]:
     """Windows over whole timestamps: expanding, or rolling if the recipe gives their length."""
     if (recipe.repeats or 1) > 1:
         raise InputError("Folds in time order are always the same, so folds.repeats must be 1.")
-    moments, period = np.unique(outcomes["time"], return_inverse=True)
-    labels, usable = outcomes["label"].to_numpy(), 0
+    moments, period = np.unique(time, return_inverse=True)
+    labels, usable = rows.label, 0
     for splits in range(min(recipe.splits or SPLITS, len(moments) - 1), 0, -1):
         if len(moments) - gap <= len(moments) // (splits + 1) * splits:
             continue
@@ -81,8 +84,8 @@ def _by_time(outcomes: pd.DataFrame, recipe: Folds, gap: int, seed: int) -> Iter
         last = np.arange(len(moments))
         for early, late in cutter.split(moments) if splits > 1 else [(last[: -1 - gap], last[-1:])]:
             fit, check = (np.flatnonzero(np.isin(period, side)) for side in (early, late))
-            if "group" in outcomes:
-                fit, check = apart_by_group(fit, check, outcomes["group"].to_numpy(), seed)
+            if rows.group is not None:
+                fit, check = apart_by_group(fit, check, rows.group, seed)
             if len(np.unique(labels[fit])) > 1 and len(check):
                 usable += 1
                 yield fit, check

@@ -12,12 +12,19 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bakeoff.errors import count
-from bakeoff.measure.metrics import Truth
-from bakeoff.search.arena import Arena, Cut, Outcome, Task, affordable_rows, evaluate
+from bakeoff.model.learners.models import find_model
 from bakeoff.search.blend import blend_shares
-from bakeoff.search.models import find_model
+from bakeoff.search.evaluator import (
+    FoldData,
+    FoldResult,
+    FoldSample,
+    Job,
+    affordable_rows,
+    evaluate,
+)
 from bakeoff.search.pool import Pool
-from bakeoff.search.trials import ALPHA, Judge, Predictions, SampleResult, Trial, p_value
+from bakeoff.search.trials import ALPHA, Predictions, SampleResult, Scorer, Trial, p_value
+from bakeoff.task.metrics import Truth
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +42,7 @@ _CELLS_AT_ONCE = 4_000_000  # of folds whose encodings are held together
 @dataclass
 class Race:
     pool: Pool
-    judge: Judge
+    scorer: Scorer
     exhaustive: bool
     portfolio: bool  # the product chose the candidates, and may cut the field to size
     deadline: float = math.inf
@@ -44,13 +51,13 @@ class Race:
     affordable: dict[str, int] = field(default_factory=dict)  # rows per fit, for slow models
 
     @property
-    def arena(self) -> Arena:
-        arena: Arena = self.pool.shared
-        return arena
+    def data(self) -> FoldData:
+        data: FoldData = self.pool.shared
+        return data
 
     def run(self, trials: list[Trial], rival: Trial | None = None) -> None:
         """Fill in the trials. A rival has already run, and sets the pace and the folds."""
-        rows = max(len(fold.fit) for fold in self.judge.folds)
+        rows = max(len(fold.fit) for fold in self.scorer.folds)
         for trial in trials:
             most = find_model(trial.candidate.model).most_rows
             if most and rows > most:
@@ -59,8 +66,8 @@ class Race:
             self._size_to_budget(_running(trials))
         if not self.exhaustive and rival is None:
             self._race_on_samples(trials, rows)
-        folds = sorted(rival.scores) if rival else list(range(len(self.judge.folds)))
-        first_round = sum(fold.repeat == 0 for fold in self.judge.folds)
+        folds = sorted(rival.scores) if rival else list(range(len(self.scorer.folds)))
+        first_round = sum(fold.repeat == 0 for fold in self.scorer.folds)
         done = 0
         while done < len(folds) and (running := _running(trials)):
             alone = len(running) == 1 and rival is None and len(trials) > 1 and not self.exhaustive
@@ -75,88 +82,88 @@ class Race:
 
     def _size_to_budget(self, trials: list[Trial]) -> None:
         """A fit cannot be interrupted, so none is started that would outlast the budget."""
-        last = Cut(len(self.judge.folds) - 1)
-        tasks = [Task(family, last, self.deadline) for family in _families(trials)]
-        found = self.pool.run(affordable_rows, tasks, self.deadline)
-        self.affordable |= {c.name: rows for task, rows in found if rows for c in task.candidates}
+        last = FoldSample(len(self.scorer.folds) - 1)
+        jobs = [Job(family, last, self.deadline) for family in _families(trials)]
+        found = self.pool.run(affordable_rows, jobs, self.deadline)
+        self.affordable |= {c.name: rows for job, rows in found if rows for c in job.candidates}
 
     def _step_size(self, done: int) -> int:
         if self.exhaustive:
-            return max(_CELLS_AT_ONCE // self.arena.frame.size, 1)
+            return max(_CELLS_AT_ONCE // self.data.frame.size, 1)
         if self.portfolio:
             # One large fold gives a paired test enough rows; small ones are cheap to run.
-            large = len(self.judge.folds[0].check) >= _LARGE_FOLD
+            large = len(self.scorer.folds[0].check) >= _LARGE_FOLD
             return 2 if done else 1 if large else _FIRST_CUT
         return _FIRST_CUT if done == 0 else 1 + done // 10
 
     def _results(
-        self, trials: list[Trial], cuts: list[Cut], needs_one: bool
-    ) -> Iterator[tuple[Trial, Cut, Outcome, np.ndarray]]:
+        self, trials: list[Trial], samples: list[FoldSample], needs_one: bool
+    ) -> Iterator[tuple[Trial, FoldSample, FoldResult, np.ndarray]]:
         """With a deadline, quick models go first, and `needs_one` waits for a first result."""
         by_name = {trial.name: trial for trial in trials}
         families = sorted(_families(trials), key=lambda family: find_model(family[0].model).cost)
         if self.deadline == math.inf:
             families.reverse()
-        tasks = [
-            Task(family, cut.at_most(self.affordable.get(family[0].name)), self.deadline)
+        jobs = [
+            Job(family, sample.at_most(self.affordable.get(family[0].name)), self.deadline)
             for family in families
-            for cut in cuts
+            for sample in samples
         ]
         patient = needs_one and self.deadline < math.inf
         finished = 0
-        while tasks:
-            batch, tasks = (tasks[:1], tasks[1:]) if patient else (tasks, [])
-            for task, outcome in self.pool.run(
+        while jobs:
+            batch, jobs = (jobs[:1], jobs[1:]) if patient else (jobs, [])
+            for job, result in self.pool.run(
                 evaluate, batch, math.inf if patient else self.deadline
             ):
                 finished += 1
-                log.debug("fit", extra={"done": finished, "total": len(families) * len(cuts)})
-                patient = patient and bool(outcome.error)
-                for at, candidate in enumerate(task.candidates):
+                log.debug("fit", extra={"done": finished, "total": len(families) * len(samples)})
+                patient = patient and bool(result.error)
+                for at, candidate in enumerate(job.candidates):
                     trial = by_name[candidate.name]
-                    trial.seconds += outcome.seconds / len(task.candidates)
-                    if outcome.error:
-                        trial.status, trial.note = "failed", outcome.error
+                    trial.seconds += result.seconds / len(job.candidates)
+                    if result.error:
+                        trial.status, trial.note = "failed", result.error
                     else:
-                        yield trial, task.cut, outcome, outcome.scores[at]
+                        yield trial, job.sample, result, result.scores[at]
         self.out_of_time = time.time() >= self.deadline
 
     def _run_folds(self, trials: list[Trial], folds: list[int], needs_one: bool) -> None:
         log.debug(
-            f"Fold {folds[-1] + 1} of {len(self.judge.folds)}, {count(len(trials), 'candidate')}"
+            f"Fold {folds[-1] + 1} of {len(self.scorer.folds)}, {count(len(trials), 'candidate')}"
         )
         most = MOST_FIT_ROWS if self.portfolio and not self.exhaustive else None
         if time.time() >= self.deadline:
             most = _LAST_RESORT_ROWS
-        for trial, cut, outcome, scores in self._results(
-            trials, [Cut(f, most) for f in folds], needs_one
+        for trial, sample, result, scores in self._results(
+            trials, [FoldSample(f, most) for f in folds], needs_one
         ):
-            self.predictions.setdefault(trial.name, {})[cut.fold] = scores
-            rows = len(self.judge.folds[cut.fold].fit)
-            trial.fit_rows = max(trial.fit_rows, min(rows, cut.fit_rows or rows))
-            if outcome.rounds:
-                trial.rounds[cut.fold] = outcome.rounds
-        repeats = {self.judge.folds[fold].repeat for fold in folds}
+            self.predictions.setdefault(trial.name, {})[sample.fold] = scores
+            rows = len(self.scorer.folds[sample.fold].fit)
+            trial.fit_rows = max(trial.fit_rows, min(rows, sample.fit_rows or rows))
+            if result.rounds:
+                trial.rounds[sample.fold] = result.rounds
+        repeats = {self.scorer.folds[fold].repeat for fold in folds}
         for trial in trials:
             own = self.predictions.get(trial.name, {})
             # A new fold moves the threshold of its siblings.
-            moved = [at for at in own if self.judge.folds[at].repeat in repeats]
-            fresh = moved if self.judge.metric.of_counts else [at for at in folds if at in own]
-            trial.scores |= self.judge.fold_scores(own, sorted(fresh))
+            moved = [at for at in own if self.scorer.folds[at].repeat in repeats]
+            fresh = moved if self.scorer.metric.of_counts else [at for at in folds if at in own]
+            trial.scores |= self.scorer.fold_scores(own, sorted(fresh))
 
     def _drop_the_behind(self, trials: list[Trial], rival: Trial | None, done: int) -> None:
         field = [trial for trial in trials if len(trial.scores) >= done]
         if not field or self.out_of_time:
             return
         folds = sorted(field[0].scores)
-        leader = self.judge.ranked(field + ([rival] if rival else []))[0]
-        truth = self.judge.pooled(self.predictions[leader.name], folds)[0]
+        leader = self.scorer.ranked(field + ([rival] if rival else []))[0]
+        truth = self.scorer.pooled(self.predictions[leader.name], folds)[0]
         scores = {
-            t.name: self.judge.pooled(self.predictions[t.name], folds)[1] for t in (leader, *field)
+            t.name: self.scorer.pooled(self.predictions[t.name], folds)[1] for t in (leader, *field)
         }
         if done >= _FIRST_CUT:
-            leads = {trial.name: self.judge.lead(leader, trial) for trial in field}
-            overlap = self.judge.overlap
+            leads = {trial.name: self.scorer.lead(leader, trial) for trial in field}
+            overlap = self.scorer.overlap
         else:
             blocks = self._block_scores(truth, scores)
             leads, overlap = {name: blocks[leader.name] - own for name, own in blocks.items()}, 0
@@ -173,22 +180,24 @@ class Race:
         blocks = [order[at::_BLOCKS] for at in range(min(_BLOCKS, len(order)))]
         found = {}
         for name, own in scores.items():
-            threshold = self.judge.threshold(truth, own)
-            values = [self.judge.value(truth.take(rows), own[rows], threshold) for rows in blocks]
-            found[name] = self.judge.metric.sign * np.array(values)
+            threshold = self.scorer.threshold(truth, own)
+            values = [self.scorer.value(truth.take(rows), own[rows], threshold) for rows in blocks]
+            found[name] = self.scorer.metric.sign * np.array(values)
         return found
 
     def _race_on_samples(self, trials: list[Trial], rows: int) -> None:
         """Small samples favour simple models, so each one removes at most the worse half."""
-        size, last = FIRST_SAMPLE, len(self.judge.folds) - 1
+        size, last = FIRST_SAMPLE, len(self.scorer.folds) - 1
         keep = 1 if rows > 300_000 else 3
         while 4 * size <= rows and size <= MOST_FIT_ROWS and len(running := _running(trials)) > 1:
             log.debug(f"A sample of {size:,} rows, {count(len(running), 'candidate')}")
-            cut = Cut(last, size, _SAMPLE_CHECK_ROWS)
-            scores = {trial.name: own for trial, _, _, own in self._results(running, [cut], False)}
+            sample = FoldSample(last, size, _SAMPLE_CHECK_ROWS)
+            scores = {
+                trial.name: own for trial, _, _, own in self._results(running, [sample], False)
+            }
             if self.out_of_time or not scores:
                 return
-            blocks = self._block_scores(self.judge.truth.take(self.arena.rows(cut)[1]), scores)
+            blocks = self._block_scores(self.scorer.truth.take(self.data.rows(sample)[1]), scores)
             means = {name: float(np.nan_to_num(own).mean()) for name, own in blocks.items()}
             ranked = sorted(_running(trials), key=lambda trial: -means[trial.name])
             final = 16 * size > rows or 4 * size > MOST_FIT_ROWS
@@ -197,7 +206,7 @@ class Race:
                 if self.portfolio or _is_behind(blocks[ranked[0].name] - blocks[trial.name], 0):
                     own, best = means[trial.name], means[ranked[0].name]
                     trial.status, trial.note = "dropped", f"behind on a sample of {size:,} rows"
-                    trial.sample = SampleResult(size, self.judge.metric.sign * own, best - own)
+                    trial.sample = SampleResult(size, self.scorer.metric.sign * own, best - own)
             size *= 4
 
     def _settle_unfinished(self, trials: list[Trial], rival: Trial | None) -> None:
@@ -205,14 +214,16 @@ class Race:
         for trial in trials:
             if len(trial.scores) < (len(rival.scores) if rival else 1):
                 trial.status, trial.note = "left_out", "the time budget ran out"
+            else:
+                trial.status = "finished"
 
 
 def _running(trials: list[Trial]) -> list[Trial]:
-    return [trial for trial in trials if trial.status == "finished"]
+    return [trial for trial in trials if trial.status == "running"]
 
 
 def _any_result(trials: list[Trial]) -> bool:
-    return any(trial.contends or trial.candidate.tuned_from for trial in trials)
+    return any((t.status == "running" and t.scores) or t.candidate.tuned_from for t in trials)
 
 
 def _is_behind(lead: np.ndarray, overlap: float) -> bool:
@@ -225,8 +236,7 @@ def _families(trials: list[Trial]) -> list[tuple]:
     families: dict[str, list] = {}
     for candidate in (trial.candidate for trial in trials):
         rounds = find_model(candidate.model).rounds
-        # CatBoost derives an unstated learning rate from the number of rounds.
-        free = candidate.model != "catboost" or "learning_rate" in candidate.params
+        free = find_model(candidate.model).learner.shares_fit(candidate.params)
         if (
             rounds
             and isinstance(candidate.params.get(rounds), int)
@@ -234,7 +244,11 @@ def _families(trials: list[Trial]) -> list[tuple]:
             and not candidate.stops_early
         ):
             key = repr(
-                (candidate.model, candidate.view, sorted((candidate.params | {rounds: 0}).items()))
+                (
+                    candidate.model,
+                    candidate.encoding,
+                    sorted((candidate.params | {rounds: 0}).items()),
+                )
             )
             families.setdefault(key, []).append((candidate.params[rounds], candidate))
         else:

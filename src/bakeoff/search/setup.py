@@ -1,48 +1,48 @@
-"""Set up a race from a study's stored training rows."""
+"""Set up a race from a study's training rows."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pandas as pd
 
-from bakeoff.recipe import Goal, Preprocess, Run, Search
-from bakeoff.search.arena import Arena
+from bakeoff.audit.columns import Audit
+from bakeoff.recipe import Recipe
 from bakeoff.search.clock import Clock
+from bakeoff.search.evaluator import FoldData
 from bakeoff.search.folds import read_folds
 from bakeoff.search.pool import open_pool
 from bakeoff.search.race import Race
-from bakeoff.search.trials import Judge, truth_of
-from bakeoff.table.labels import Classes
-from bakeoff.table.schema import Column
+from bakeoff.search.trials import Scorer
+from bakeoff.task.observations import Observations
 
 
-def make_judge(outcomes: pd.DataFrame, roles: pd.DataFrame, classes: Classes, goal: Goal) -> Judge:
-    return Judge(truth_of(outcomes, classes, goal), read_folds(roles), goal)
+def make_scorer(train: Observations, roles: pd.DataFrame, audit: Audit, recipe: Recipe) -> Scorer:
+    return Scorer(train.truth(audit.task, recipe.goal.prevalence), read_folds(roles), recipe.goal)
 
 
-def model_seed(search: Search, seed: int) -> int:
-    return seed if search.seed is None else search.seed
+def model_seed(recipe: Recipe) -> int:
+    return recipe.seed if recipe.search.seed is None else recipe.search.seed
 
 
 @contextmanager
 def open_race(
     features: pd.DataFrame,
-    outcomes: pd.DataFrame,
-    judge: Judge,
-    preprocessor: tuple[list[Column], Preprocess],
-    search: Search,
-    seed: int,
-    run: Run,
-    clock: Clock,
+    train: Observations,
+    roles: pd.DataFrame,
+    audit: Audit,
+    recipe: Recipe,
+    started: float,
 ) -> Iterator[Race]:
-    arena = Arena(
-        features, outcomes, judge.folds, preprocessor, judge.truth.classes, model_seed(search, seed)
+    scorer, search, run = make_scorer(train, roles, audit, recipe), recipe.search, recipe.run
+    data = FoldData(
+        features,
+        train,
+        scorer.folds,
+        audit.columns,
+        recipe.preprocess,
+        audit.task.outputs,
+        model_seed(recipe),
     )
-    with open_pool(arena, run.jobs, run.scheduler) as pool:
-        yield Race(
-            pool,
-            judge,
-            search.exhaustive,
-            search.models is None,
-            clock.search_ends(*features.shape),
-        )
+    with open_pool(data, run.jobs, run.scheduler) as pool:
+        deadline = Clock(started, run.budget).search_ends(*features.shape)
+        yield Race(pool, scorer, search.exhaustive, search.models is None, deadline)

@@ -1,4 +1,4 @@
-"""A trial is one candidate's record on the folds. The judge turns its predictions into scores."""
+"""A trial is one candidate's record on the folds. The scorer turns its predictions into scores."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -7,17 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from bakeoff.measure.metrics import METRICS, Metric, Truth, score
-from bakeoff.measure.pooling import odds_factor, scale_odds
-from bakeoff.measure.threshold import choose_threshold
+from bakeoff.model.design import Candidate
 from bakeoff.recipe import Goal
-from bakeoff.search.candidates import Candidate
 from bakeoff.search.folds import Fold
-from bakeoff.table.labels import Classes
+from bakeoff.task.metrics import METRICS, Metric, Truth, score
+from bakeoff.task.pooling import scale_odds
 
 ALPHA = 0.05
 
-Status = Literal["finished", "dropped", "failed", "left_out"]
+Status = Literal["running", "finished", "dropped", "failed", "left_out"]
 Predictions = dict[int, np.ndarray]  # by fold: its check rows by classes
 
 
@@ -35,7 +33,7 @@ class Trial:
     seconds: float = 0
     rounds: dict[int, float] = field(default_factory=dict)
     fit_rows: int = 0
-    status: Status = "finished"
+    status: Status = "running"
     note: str = ""
     sample: SampleResult | None = None  # if it was dropped before any whole fold
 
@@ -52,12 +50,6 @@ class Trial:
         return self.status == "finished" and bool(self.scores) and not self.candidate.is_baseline
 
 
-def truth_of(outcomes: pd.DataFrame, classes: Classes, goal: Goal) -> Truth:
-    gains = outcomes[["gain_passed", "gain_acted"]].to_numpy() if "gain_acted" in outcomes else None
-    labels = outcomes["label"].to_numpy()
-    return Truth(labels, len(classes.labels), classes.positive, gains, goal.prevalence)
-
-
 def p_value(differences: np.ndarray, overlap: float) -> float:
     """Two-sided paired t-test that allows for folds sharing their fitting rows.
 
@@ -72,7 +64,7 @@ def p_value(differences: np.ndarray, overlap: float) -> float:
 
 
 @dataclass(frozen=True)
-class Judge:
+class Scorer:
     truth: Truth
     folds: list[Fold]
     goal: Goal
@@ -82,9 +74,8 @@ class Judge:
         return METRICS[self.goal.metric]
 
     @property
-    def odds(self) -> float:
-        share = float(np.mean(self.truth.labels == self.truth.positive))
-        return odds_factor(share, self.truth.prevalence)
+    def odds(self) -> list[float] | None:
+        return self.truth.task.odds(self.truth.labels, self.truth.prevalence)
 
     @property
     def overlap(self) -> float:
@@ -100,11 +91,13 @@ class Judge:
         return [at for at in sorted(among) if at != fold and self.folds[at].repeat == repeat]
 
     def threshold(self, truth: Truth, scores: np.ndarray) -> float | None:
-        return choose_threshold(truth, scores, self.goal) if self.metric.of_counts else None
+        return (
+            truth.task.choose_threshold(truth, scores, self.goal) if self.metric.of_counts else None
+        )
 
     def value(self, truth: Truth, scores: np.ndarray, threshold: float | None) -> float:
         if not self.metric.of_counts:
-            scores = scale_odds(scores, truth.positive, self.odds if truth.prevalence else 1)
+            scores = scale_odds(scores, self.odds)
         return float(self.metric(score(truth, scores, threshold))[0])
 
     def fold_scores(self, predictions: Predictions, folds: list[int]) -> dict[int, float | None]:
@@ -134,10 +127,9 @@ class Judge:
         return scored + [trial for trial in trials if not trial.scored]
 
 
-def predictions_frame(
-    predictions: dict[str, Predictions], folds: list[Fold], classes: int
-) -> pd.DataFrame:
+def predictions_frame(predictions: dict[str, Predictions], scorer: Scorer) -> pd.DataFrame:
     """One line per model, fold and training row, with a score per class number."""
+    folds, classes = scorer.folds, scorer.truth.task.outputs
     parts = [(name, fold) for name, each in predictions.items() for fold in sorted(each)]
     sizes = [len(folds[fold].check) for _, fold in parts]
     scores = np.concatenate([np.empty((0, classes)), *(predictions[n][fold] for n, fold in parts)])

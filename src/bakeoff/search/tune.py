@@ -8,13 +8,14 @@ from scipy import stats
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from bakeoff.errors import InputError
+from bakeoff.model.design import Candidate
+from bakeoff.model.learners.models import find_model
 from bakeoff.recipe import Range, Space, Tuning
-from bakeoff.search.candidates import Candidate, with_class_numbers
-from bakeoff.search.compare import Heat, race_findings
-from bakeoff.search.models import find_model
+from bakeoff.search.candidates import with_class_numbers
+from bakeoff.search.compare import SearchResult, race_findings
 from bakeoff.search.race import Race
-from bakeoff.search.trials import Judge, Trial
-from bakeoff.table.labels import Classes
+from bakeoff.search.trials import Scorer, Trial
+from bakeoff.task.classes import Classes
 
 MOST_POINTS = 5_000
 _CHEAP_CELLS = 400_000  # larger tables are tuned only where the recipe asks
@@ -66,25 +67,26 @@ def _variant(base: Candidate, point: dict[str, Any], classes: Classes) -> Candid
     )
 
 
-def tune(race: Race, compared: list[Trial], tuning: Tuning, classes: Classes) -> Heat:
+def tune(race: Race, compared: list[Trial], tuning: Tuning) -> SearchResult:
     """Variants race against the leader, so those of a weak model are soon dropped."""
-    leader = race.judge.ranked([trial for trial in compared if trial.contends])[0]
+    leader = race.scorer.ranked([trial for trial in compared if trial.contends])[0]
     known = {trial.name: trial.candidate for trial in compared}
     wanted = [
         (known.get(space.model) or Candidate(space.model, space.model), point)
         for space in tuning.spaces or []
-        for point in points(space, race.arena.seed)
+        for point in points(space, race.data.seed)
     ]
-    cells = race.arena.frame.size * (1 if len(classes.labels) == 2 else len(classes.labels))
+    task = race.scorer.truth.task
+    cells, classes = race.data.frame.size * task.work, task.classes
     if tuning.spaces is None and race.portfolio and cells <= _CHEAP_CELLS:
         wanted = [(leader.candidate, point) for point in _nearby(leader.candidate)]
     variants = {c.name: c for c in (_variant(base, point, classes) for base, point in wanted)}
     trials = [Trial(candidate) for candidate in variants.values()]
     race.run(trials, rival=leader)
-    return Heat(trials, race_findings(trials, race))
+    return SearchResult(trials, race_findings(trials, race))
 
 
-def best_variants(tuned: list[Trial], judge: Judge) -> dict[str, Trial]:
+def best_variants(tuned: list[Trial], scorer: Scorer) -> dict[str, Trial]:
     """Per model, its best variant under the name `<model>_tuned`, keyed by the variant's name."""
     best = {}
     for base in dict.fromkeys(trial.candidate.tuned_from for trial in tuned):
@@ -95,7 +97,7 @@ def best_variants(tuned: list[Trial], judge: Judge) -> dict[str, Trial]:
         ]
         most = max((len(trial.scores) for trial in own), default=0)
         own = [t for t in own if t.contends] or [t for t in own if len(t.scores) == most]
-        for trial in judge.ranked(own)[:1]:
+        for trial in scorer.ranked(own)[:1]:
             best[trial.name] = replace(
                 trial, candidate=replace(trial.candidate, name=f"{base}_tuned")
             )

@@ -1,1 +1,1 @@
-"""From a file to typed training and held-out rows."""
+"""Tables: reading them, typing their values, and deriving columns."""

@@ -1,37 +1,53 @@
 """Filter rows, and derive columns from each series' own past."""
 
+import io
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
+from bakeoff.bundle import file_of
 from bakeoff.errors import InputError, quote
 from bakeoff.recipe import Derive, Derived, Filter
-from bakeoff.table import cells, schema
-from bakeoff.table.dates import COMPACT, as_moments
 from bakeoff.table.names import find_column, match_columns
-from bakeoff.table.schema import Column, Notation
+from bakeoff.table.values import cells
+from bakeoff.table.values.columns import Column, Notation, describe_columns, guess_kind, read_column
+from bakeoff.table.values.dates import COMPACT, as_moments
 
 _KEY = ["series", "time"]
 _OPERATIONS = ("lag", "change", "mean", "compare", "above")
 
 
-@dataclass(frozen=True)
+def _write_history(history: pd.DataFrame) -> bytes:
+    """A source may be called as a key is, so the keys get names that no column can have."""
+    return bytes(history.rename_axis([f" {key}" for key in _KEY]).to_parquet())
+
+
+def _read_history(content: bytes) -> pd.DataFrame:
+    return pd.read_parquet(io.BytesIO(content)).rename_axis(_KEY)
+
+
+History = Annotated[pd.DataFrame, *file_of("parquet", _write_history, _read_history)]
+
+
+@dataclass(frozen=True, eq=False)
 class Timeline:
     """What it takes to derive the same columns for later rows."""
 
     derive: Derive
     columns: dict[str, Column]  # the numbers and dates that it reads; other sources stay text
     time: str | None
-    history: pd.DataFrame  # the sources, by series and time
+    sources: list[str]  # the table's own columns that the derived ones are made from
+    history: History | None = None  # their values, by series and time
     in_months: bool = False
-    longest: float = np.inf  # a longer step between two rows is a hole
+    longest: float | None = None  # a longer step between two rows is a hole
 
     @property
     def inputs(self) -> list[str]:
         """The table's own columns that the derived ones need."""
         filters = [rule.column for rule in self.derive.where]
-        names = [self.derive.per, self.time, *filters, *self.history.columns]
+        names = [self.derive.per, self.time, *filters, *self.sources]
         return [name for name in dict.fromkeys(names) if name]
 
     @property
@@ -45,7 +61,7 @@ class Timeline:
 
 
 def ordered_column(table: pd.DataFrame, name: str, notation: Notation) -> Column:
-    (column,) = schema.describe_columns(table[[name]], {}, notation)
+    (column,) = describe_columns(table[[name]], {}, notation)
     if column.kind not in ("number", "date"):
         raise InputError(f"{quote(name)} holds neither numbers nor dates, so it has no order.")
     return column
@@ -61,7 +77,7 @@ def time_column(table: pd.DataFrame, name: str, notation: Notation) -> Column:
 def read_bound(bound: str, column: Column, *, whole_day: bool) -> float:
     """A recipe's number or date, on the column's scale. A bare date can mean all of that day."""
     plain = replace(column, decimal=".")
-    value = float(np.asarray(schema.read_column(pd.Series([bound], dtype="str"), plain))[0])
+    value = float(np.asarray(read_column(pd.Series([bound], dtype="str"), plain))[0])
     if np.isnan(value):
         example = "a date such as 2024-12-31" if column.kind == "date" else "a number"
         raise InputError(
@@ -82,10 +98,10 @@ def plan_timeline(
     sources = list(dict.fromkeys(s for c in derive.columns for s in c.sources if s in table))
     ranked = [rule.column for rule in derive.where if rule.stated("at_least", "at_most")]
     ranked += [s for c in derive.columns if not c.lag for s in c.sources if s in table]
-    ranked += [s for s in sources if schema.guess_kind(table[s]) == "number"]
+    ranked += [s for s in sources if guess_kind(table[s]) == "number"]
     columns = {name: ordered_column(table, name, notation) for name in ranked}
     columns |= {time: time_column(table, time, notation)} if time else {}
-    timeline = Timeline(derive, columns, time, pd.DataFrame(columns=sources))
+    timeline = Timeline(derive, columns, time, sources)
     if time is None:
         return timeline
     history = _sources(table, timeline)[0].sort_index()
@@ -94,12 +110,13 @@ def plan_timeline(
         moments.day.nunique() == 1 or bool(moments.is_month_end.all())
     )
     timeline = replace(
-        timeline, history=history, in_months=in_months and moments.month.nunique() > 1
+        timeline, history=history, in_months=bool(in_months and moments.month.nunique() > 1)
     )
     steps = _steps(history, timeline).dropna()
     if steps.empty:
         raise InputError("No series has two rows, so nothing can be derived. Check derive.per.")
-    return replace(timeline, longest=2 * steps.max() if derive.irregular else steps.mode()[0] * 1.1)
+    longest = 2 * steps.max() if derive.irregular else steps.mode()[0] * 1.1
+    return replace(timeline, longest=float(longest))
 
 
 def _with_table_names(derive: Derive, columns: list[str]) -> Derive:
@@ -127,23 +144,23 @@ def passes(table: pd.DataFrame, rules: list[Filter], columns: dict[str, Column])
             if bound is not None:
                 column = columns[rule.column]
                 limit = read_bound(bound, column, whole_day=sign < 0)
-                kept &= sign * (np.asarray(schema.read_column(raw, column)) - limit) >= 0
+                kept &= sign * (np.asarray(read_column(raw, column)) - limit) >= 0
     return kept
 
 
 def _sources(table: pd.DataFrame, timeline: Timeline) -> tuple[pd.DataFrame, np.ndarray]:
     """The source values of the rows that take part, by series and time, and those rows' places."""
     values = pd.DataFrame(index=range(len(table)))
-    for name in timeline.history.columns:
+    for name in timeline.sources:
         if name in timeline.columns:
-            values[name] = schema.read_column(table[name], timeline.columns[name])
+            values[name] = read_column(table[name], timeline.columns[name])
         else:
             values[name] = cells.as_text(table[name]).replace("", None).array
     if timeline.time is None:
         return values, np.arange(len(table))
     per = timeline.derive.per
     series = cells.fold(cells.as_text(table[per])).to_numpy() if per else np.full(len(table), "")
-    time = np.asarray(schema.read_column(table[timeline.time], timeline.columns[timeline.time]))
+    time = np.asarray(read_column(table[timeline.time], timeline.columns[timeline.time]))
     values.index = pd.MultiIndex.from_arrays([series, time], names=_KEY)
     places = np.flatnonzero(
         passes(table, timeline.derive.where, timeline.columns) & ~np.isnan(time)
@@ -176,7 +193,7 @@ def derive_columns(table: pd.DataFrame, timeline: Timeline) -> tuple[pd.DataFram
     """The derived columns of each row, and which rows have all the past that they need."""
     own, places = _sources(table, timeline)
     ready = np.zeros(len(table), dtype=bool)
-    if timeline.time is None:
+    if timeline.history is None:
         values, ready[:] = own.copy(), True
     else:
         values = own.combine_first(timeline.history).sort_index()
@@ -202,14 +219,14 @@ def require_past_labels(
     table: pd.DataFrame, derived: pd.DataFrame, timeline: Timeline, target: str
 ) -> None:
     """A lag of the target cannot be had for a row whose earlier rows are unlabelled themselves."""
-    if timeline.time is None or target not in timeline.history:
+    if timeline.time is None or timeline.history is None or target not in timeline.sources:
         return
     needing = {target}
     for step in timeline.derive.columns:
         needing |= {step.name} if needing & set(step.sources) else set()
     rows = table.loc[derived.index[derived.filter(items=needing).isna().any(axis=1)]]
     rows = rows[cells.as_text(rows[target]) == ""]
-    times = np.asarray(schema.read_column(rows[timeline.time], timeline.columns[timeline.time]))
+    times = np.asarray(read_column(rows[timeline.time], timeline.columns[timeline.time]))
     late = times[times > timeline.history.index.get_level_values("time").max()]
     if len(late):
         raise InputError(

@@ -1,3 +1,3 @@
-from bakeoff.pipelines.data_processing.pipeline import create_pipeline
+from bakeoff.pipelines.data_processing.pipeline import create_pipeline, create_start
 
-__all__ = ["create_pipeline"]
+__all__ = ["create_pipeline", "create_start"]

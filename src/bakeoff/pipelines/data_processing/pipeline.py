@@ -1,18 +1,38 @@
 from kedro.pipeline import Pipeline
 
 from bakeoff.pipelines.data_processing import nodes
-from bakeoff.pipelines.wiring import node
+from bakeoff.pipelines.wiring import node, stage
+from bakeoff.recipe import Recipe
+
+STAGE = "data_processing"
 
 
 def create_pipeline() -> Pipeline:
-    sides = ["train_rows", "train_outcomes", "test_rows", "test_outcomes"]
-    return Pipeline(
+    sides = ["train_rows", "train_observations", "test_rows", "test_observations"]
+    return stage(
+        STAGE,
         [
-            node(nodes.read_table, ["raw_table", "reading"]),
-            node(nodes.encode_labels, ["derived_columns", "outcomes", "timeline", "found_labels"]),
-            node(nodes.split_table, [*sides, "labels"], gain="params:goal.gain"),
-            node(nodes.audit_columns, ["audit", "train_features", "intake"]),
+            node(nodes.read_table, ["raw_table", "reading"], ["table", "target", "derive"]),
+            node(
+                nodes.encode_labels,
+                ["derived_columns", "observations", "timeline", "labelling"],
+                ["table", "target", "columns", "derive", "split"],
+            ),
+            node(
+                nodes.split_table,
+                [*sides, "problem"],
+                ["target", "columns", "split", "goal.gain", "seed"],
+            ),
+            node(
+                nodes.audit_columns,
+                ["audit", "train_features"],
+                ["table", "columns", "preprocess"],
+            ),
             node(nodes.type_test_rows, "test_features"),
-            node(nodes.fit_preprocessor, ["preprocessor", "train_matrix"]),
-        ]
+        ],
     )
+
+
+def create_start() -> Pipeline:
+    """For a project that has no study's folder to name its runs."""
+    return stage(STAGE, [node(nodes.start_run, "run_facts", Recipe.model_fields)])

@@ -1,44 +1,33 @@
 import pandas as pd
 
-from bakeoff import recipe
-from bakeoff.search import folds as folding
-from bakeoff.search.candidates import portfolio, stated_candidates
-from bakeoff.search.clock import Clock
-from bakeoff.search.compare import Heat, compare
-from bakeoff.search.setup import make_judge, open_race
+from bakeoff.audit.columns import Audit
+from bakeoff.recipe import Recipe
+from bakeoff.report.facts import RunFacts
+from bakeoff.search import folds
+from bakeoff.search.candidates import stated_candidates
+from bakeoff.search.compare import SearchResult, compare
+from bakeoff.search.portfolio import portfolio
+from bakeoff.search.setup import open_race
 from bakeoff.search.trials import predictions_frame
-from bakeoff.table.audit import Audit
-from bakeoff.table.rows import Labelling, check_goal
+from bakeoff.task.observations import Observations
 
 
-def make_folds(
-    train_outcomes: pd.DataFrame, folds: recipe.Folds, split: recipe.Split, seed: int
-) -> pd.DataFrame:
-    return folding.make_folds(train_outcomes, folds, split.gap, seed)
+def make_folds(train_observations: Observations, recipe: Recipe) -> pd.DataFrame:
+    return folds.make_folds(train_observations, recipe.folds, recipe.split.gap, recipe.seed)
 
 
 def compare_models(
     train_features: pd.DataFrame,
-    train_outcomes: pd.DataFrame,
+    train_observations: Observations,
     fold_roles: pd.DataFrame,
     audit: Audit,
-    labels: Labelling,
-    clock: Clock,
-    preprocess: recipe.Preprocess,
-    goal: recipe.Goal,
-    search: recipe.Search,
-    seed: int,
-    run: recipe.Run,
-) -> tuple[Heat, pd.DataFrame]:
-    classes = labels.classes
-    check_goal(goal, classes)
-    judge = make_judge(train_outcomes, fold_roles, classes, goal)
-    candidates = stated_candidates(search.models or [], classes)
-    candidates = candidates or portfolio(
-        len(train_features), len(audit.columns), len(classes.labels)
-    )
-    with open_race(
-        train_features, train_outcomes, judge, (audit.columns, preprocess), search, seed, run, clock
-    ) as race:
-        heat = compare(race, candidates, train_outcomes)
-    return heat, predictions_frame(race.predictions, judge.folds, len(classes.labels))
+    run_facts: RunFacts,
+    recipe: Recipe,
+) -> tuple[SearchResult, pd.DataFrame]:
+    task, train = audit.task, train_observations
+    task.check_goal(recipe.goal)
+    stated = stated_candidates(recipe.search.models or [], task.classes)
+    candidates = stated or portfolio(len(train), len(audit.columns), task.work)
+    with open_race(train_features, train, fold_roles, audit, recipe, run_facts.started) as race:
+        compared = compare(race, candidates, train)
+    return compared, predictions_frame(race.predictions, race.scorer)

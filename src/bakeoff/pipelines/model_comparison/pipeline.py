@@ -1,13 +1,18 @@
 from kedro.pipeline import Pipeline
 
 from bakeoff.pipelines.model_comparison import nodes
-from bakeoff.pipelines.wiring import node
+from bakeoff.pipelines.wiring import node, stage
 
 
 def create_pipeline() -> Pipeline:
-    return Pipeline(
+    return stage(
+        "model_comparison",
         [
-            node(nodes.make_folds, "fold_roles"),
-            node(nodes.compare_models, ["compared", "compared_predictions"]),
-        ]
+            node(nodes.make_folds, "fold_roles", ["folds", "split", "seed"]),
+            node(
+                nodes.compare_models,
+                ["compared", "compared_predictions"],
+                ["preprocess", "goal", "search", "seed", "run"],
+            ),
+        ],
     )

@@ -1,31 +1,34 @@
 from kedro.pipeline import Pipeline
 
 from bakeoff.pipelines.reporting import nodes
-from bakeoff.pipelines.wiring import node
+from bakeoff.pipelines.wiring import node, stage
 
-PLOTS = [
-    "box",
-    "time",
-    "tuning",
-    "confusion",
-    "mosaic",
-    "roc",
-    "precision",
-    "gains",
-    "lift",
-    "calibration",
-]
+SEARCH_PLOTS = ["box", "time", "tuning"]
+MODEL_PLOTS = ["confusion", "mosaic", "roc", "precision", "gains", "lift", "calibration"]
+
+
+def _datasets(plots: list[str]) -> dict[str, str]:
+    return {name: f"{name}_plot" for name in plots}
 
 
 def create_pipeline() -> Pipeline:
-    plots = {name: f"{name}_plot" for name in PLOTS}
-    return Pipeline(
+    return stage(
+        "reporting",
         [
-            node(nodes.evaluate_on_test_rows, ["evaluation", "test_predictions"]),
-            node(nodes.explain_model, ["drivers", "profile"]),
-            node(nodes.ship_model, "model"),
-            node(nodes.summarise_run, ["summary", "leaderboard", "metrics_table", "metric_ranks"]),
-            node(nodes.draw_plots, plots),
-            node(nodes.write_report, "html_report", **plots),
-        ]
+            # One node, so that the model is stored once: as it ships, with what its test showed.
+            node(
+                nodes.fit_and_test,
+                ["model", "assessment", "test_predictions", "drivers"],
+                ["preprocess", "split", "goal", "ship.refit", "report.thresholds", "run"],
+            ),
+            node(
+                nodes.summarise_run,
+                ["summary", "leaderboard", "metrics_table", "metric_ranks"],
+                ["goal", "report.every_model"],
+            ),
+            node(nodes.draw_plots, _datasets(SEARCH_PLOTS + MODEL_PLOTS)),
+            node(nodes.report_search, "search_section", more=_datasets(SEARCH_PLOTS)),
+            node(nodes.report_model, "model_section", more=_datasets(MODEL_PLOTS)),
+            node(nodes.write_report, "html_report", ["seed"]),
+        ],
     )

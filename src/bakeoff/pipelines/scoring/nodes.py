@@ -1,35 +1,16 @@
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from bakeoff import recipe
-from bakeoff.batch.profile import Profile
-from bakeoff.batch.score import Batch
-from bakeoff.batch.write import Destination, stage
-from bakeoff.decision.classifier import Classifier
-from bakeoff.findings import Finding
-from bakeoff.search.pool import one_quiet_thread
-from bakeoff.table.read import Origin
+from bakeoff.batch.score import ScoringRequest, score_table
+from bakeoff.model.classifier import Classifier
+from bakeoff.recipe import Scoring
+from bakeoff.table.read.files import Origin, as_origin
 
 
 def score_batch(
-    batch: Origin,
-    model: Classifier,
-    profile: Profile,
-    destination: Destination | None,
-    caution: str | None,
-    scoring: recipe.Scoring,
+    batch: Origin, model: Classifier, scoring_request: ScoringRequest | None, stated: Scoring
 ) -> tuple[Path | pd.DataFrame, dict[str, Any]]:
-    """The predictions are a staged file that the catalog moves into place, or a frame."""
-    scored = Batch(batch, model, profile, scoring, may_be_empty=destination is None)
-    with one_quiet_thread():
-        predictions, findings = (
-            stage(scored.chunks(), destination)
-            if destination
-            else (pd.concat(scored.chunks(), ignore_index=True), [])
-        )
-    first = [asdict(Finding("status", [], caution))] if caution else []
-    found = [*first, *scored.report["findings"], *map(asdict, findings)]
-    return predictions, {"run": scoring.run, **scored.report, "findings": found}
+    """The predictions are a frame, or a staged file that the catalog moves into place."""
+    return score_table(as_origin(batch), model.model_, scoring_request or ScoringRequest(stated))

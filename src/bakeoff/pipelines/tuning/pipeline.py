@@ -1,19 +1,22 @@
 from kedro.pipeline import Pipeline
 
 from bakeoff.pipelines.tuning import nodes
-from bakeoff.pipelines.wiring import node
+from bakeoff.pipelines.wiring import node, stage
 
 
 def create_pipeline() -> Pipeline:
-    return Pipeline(
+    return stage(
+        "tuning",
         [
-            node(nodes.tune_models, ["tuned", "tuned_predictions"]),
+            node(
+                nodes.tune_models,
+                ["tuned", "tuned_predictions"],
+                ["preprocess", "goal", "search", "tuning", "seed", "run"],
+            ),
             node(
                 nodes.choose_model,
                 ["choice", "fold_scores", "chosen_predictions"],
-                pick="params:ship.choose",
-                every_model="params:report.every_model",
+                ["goal", "search", "seed", "ship.choose", "report.every_model"],
             ),
-            node(nodes.fit_chosen_model, ["trained_models", "fit_findings"]),
-        ]
+        ],
     )

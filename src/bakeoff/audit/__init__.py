@@ -1,0 +1,1 @@
+"""What may flatter a model: ids, leaks, copies and time; and the split that guards against it."""

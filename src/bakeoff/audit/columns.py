@@ -1,0 +1,158 @@
+"""Decide, from the training rows, which columns are features and what type each has."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.audit import leaks
+from bakeoff.audit.ids import is_id, named_like_id
+from bakeoff.audit.rows import Problem
+from bakeoff.errors import InputError, count, listing, quote
+from bakeoff.findings import Finding
+from bakeoff.model.features import signal
+from bakeoff.model.features.fitting import FEW_LEVELS
+from bakeoff.model.features.steps import check_steps
+from bakeoff.model.schema import Schema
+from bakeoff.recipe import Recipe
+from bakeoff.table.derive import Timeline
+from bakeoff.table.names import find_columns
+from bakeoff.table.read.source import Reading
+from bakeoff.table.values import cells
+from bakeoff.table.values.columns import VOCABULARY, Column, describe_columns, read_columns
+from bakeoff.task.kinds import AnyTask
+from bakeoff.task.observations import Observations
+
+_KEEP = "To use it anyway, pass --keep."
+_ID, _FLAT, _GIVEAWAY = BY_THE_AUDIT = "an id", "constant or empty", "gives the target away"
+
+
+@dataclass(frozen=True)
+class Audit:
+    """What the later stages need to know of the table. It holds no value of a held-out row."""
+
+    reading: Reading
+    task: AnyTask
+    missing: cells.Markers
+    inputs: list[str]  # the columns that a table to score must have
+    columns: list[Column]  # the features
+    ids: list[str]  # copied into predictions
+    set_aside: dict[str, str]  # column: reason
+    alone: dict[str, float]  # each feature's ROC AUC by itself
+    findings: list[Finding]  # all so far
+
+    def schema(self, timeline: Timeline) -> Schema:
+        return Schema(self.columns, self.task.classes.column, self.missing, timeline, VOCABULARY)
+
+
+def audit_rows(
+    rows: pd.DataFrame, known: Observations, problem: Problem, timeline: Timeline, study: Recipe
+) -> tuple[Audit, pd.DataFrame]:
+    """Return the audit and the typed features."""
+    recipe, preprocess, reading = study.columns, study.preprocess, problem.reading
+    reserved, keys, lagged = problem.roles.reserved, problem.roles.keys, problem.roles.lagged
+
+    def find(names: list[str]) -> list[str]:
+        return find_columns(names, rows.columns)
+
+    kept = find(
+        [*recipe.keep, *(recipe.use or []), *(c for s in preprocess.steps for c in s.columns)]
+    )
+    stated = dict(zip(find(list(recipe.types)), recipe.types.values(), strict=True))
+    aside = dict.fromkeys(find(recipe.drop), "dropped as asked") | dict(reserved)
+    if barred := [name for name in kept if name in reserved]:
+        raise InputError(f"{quote(barred[0])} cannot be a feature: it is {reserved[barred[0]]}.")
+    kept = [name for name in kept if name not in aside]
+    if recipe.use is not None:
+        aside = {name: "not in columns.use" for name in rows if name not in kept} | aside
+    aside = {name: "splits the rows" for name in keys if name not in kept} | aside
+    places = known.row
+    cases = len(rows) if known.group is not None else len(pd.unique(known.unit))
+    ids = [n for n in rows if n not in reserved and n not in kept and is_id(rows[n], places, cases)]
+    ids = [name for name in ids if name not in stated] + find(recipe.ids)
+    findings = []
+    if fresh := [name for name in ids if name not in aside]:
+        message = (
+            f"Set aside as an id, which tells rows apart but cannot predict: {listing(fresh, 20)}."
+        )
+        findings.append(Finding("id", fresh, f"{message} {_KEEP}"))
+        aside |= dict.fromkeys(fresh, _ID)
+
+    columns = describe_columns(rows[[n for n in rows if n not in aside]], stated, reading.notation)
+    typed = read_columns(rows, columns)
+    if flat := [c.name for c in columns if c.name not in kept and _is_constant(typed[c.name])]:
+        message = f"Set aside as empty or the same in every training row: {listing(flat, 20)}."
+        findings.append(Finding("constant", flat, message))
+        aside |= dict.fromkeys(flat, _FLAT)
+    sample, alone = leaks.draw_sample(typed.reindex(range(len(rows))), known), {}
+    for column in (column for column in columns if column.name not in aside):
+        name, scores = column.name, leaks.column_scores(sample, column)
+        alone[name] = signal.auc(sample.labels, scores)
+        if how := leaks.how_given_away(sample, column, scores, alone[name]):
+            fate = "It stays in, as asked." if name in kept else f"It was set aside. {_KEEP}"
+            message = f"{quote(name)} gives the target away almost exactly, {how}. {fate}"
+            findings.append(Finding("giveaway", [name], message))
+            aside |= {} if name in kept else {name: _GIVEAWAY}
+    columns = [column for column in columns if column.name not in aside]
+    if not columns:
+        reasons = "; ".join(f"{quote(name)}: {why}" for name, why in list(aside.items())[:10])
+        raise InputError(f"No column is left to learn from ({reasons}). Pass --keep to use one.")
+    check_steps(preprocess, columns)
+
+    doubts = (
+        []
+        if _vouched_for(columns, alone, find(recipe.keep) + lagged)
+        else [leaks.find_leak(sample, columns, alone)]
+    )
+    doubts += [] if known.group is not None else [leaks.find_entity(sample, columns)]
+    doubts += [] if known.time is not None else [leaks.find_time_order(sample, columns, alone)]
+    findings += [doubt for doubt in doubts if doubt]
+    findings += [f for c in columns for f in _column_findings(rows[c.name], typed[c.name], c)]
+    names = [column.name for column in columns]
+    ids = [
+        name
+        for name in rows
+        if name in ids or name in keys or (name not in reserved and named_like_id(name))
+    ]
+    task, missing, alone = problem.task, study.table.missing, {n: alone[n] for n in names}
+    inputs = Schema(columns, task.classes.column, missing, timeline, VOCABULARY).inputs
+    if lacking := [name for name in inputs if name in reading.lacking]:
+        raise InputError(f"The test file lacks {listing(lacking)}. Add it there, or pass --drop.")
+    findings = problem.findings + findings
+    return Audit(reading, task, missing, inputs, columns, ids, aside, alone, findings), typed[names]
+
+
+def _vouched_for(columns: list[Column], alone: dict[str, float], kept: list[str]) -> bool:
+    """A column that is kept by name, or made from earlier rows, is known in time."""
+    return max((column.name for column in columns), key=lambda name: alone[name]) in kept
+
+
+def _is_constant(typed: pd.Series) -> bool:
+    return typed.head(100).nunique(dropna=False) < 2 and typed.nunique(dropna=False) < 2
+
+
+def _column_findings(raw: pd.Series, typed: pd.Series, column: Column) -> list[Finding]:
+    name, notes = quote(column.name), []
+    if column.kind in ("number", "date") and len(
+        stray := cells.strays(raw, typed.isna().to_numpy())
+    ):
+        what = "finite numbers" if column.kind == "number" else "dates"
+        message = f"{name} holds {what}, but for {count(len(stray), 'training cell')} "
+        notes.append(("values", f"{message}read as empty: {listing(list(stray.unique()))}."))
+    if column.has_levels:
+        spelt = cells.distinct(raw)[1]
+        if (merged := int((spelt != "").sum()) - np.unique(typed.dropna()).size) > 0:
+            message = f"In {name}, {count(merged, 'spelling')} differing from another only in form"
+            notes.append(
+                ("values", f"{message}, such as letter case or spaces, counted as that one.")
+            )
+    if column.kind == "text":
+        notes.append(("types", f"{name} is free text; the model reads its words."))
+    elif column.kind == "date":
+        notes.append(("types", f"{name} is a date; the model uses it with its month and weekday."))
+    elif len(column.levels) > FEW_LEVELS:
+        message = f"{name} has {len(column.levels):,} categories; each counts by its class rate."
+        notes.append(("types", message))
+    elif column.kind == "category" and pd.Series(column.levels).str.fullmatch(r"0\d+").any():
+        notes.append(("types", f"{name} has leading zeros, so its values are codes, not numbers."))
+    return [Finding(check, [column.name], message) for check, message in notes]

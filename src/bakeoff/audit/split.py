@@ -1,0 +1,173 @@
+"""Choose the held-out rows. A unit (a row, its copies or a group) stays on one side."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import train_test_split
+
+from bakeoff.audit.repeats import find_repeats
+from bakeoff.errors import InputError, count, quote
+from bakeoff.findings import Finding
+from bakeoff.recipe import Split
+from bakeoff.task.classes import Classes
+from bakeoff.task.observations import Observations
+
+TEST_SIZE = 0.2
+RARE = 10
+Sides = tuple[np.ndarray, np.ndarray]
+
+
+def unit_strata(units: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the units in order of appearance, and give each the rarest class that it holds."""
+    numbers = pd.factorize(units)[0]
+    rarest_last = np.argsort(-np.bincount(labels)[labels], kind="stable")
+    strata = np.empty(numbers.max() + 1, dtype=int)
+    strata[numbers[rarest_last]] = labels[rarest_last]
+    return numbers, strata
+
+
+def rows_of(chosen: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """The rows of the chosen units, in the order of the choice."""
+    place = np.full(numbers.max() + 1, -1)
+    place[chosen] = np.arange(len(chosen))
+    rows = np.flatnonzero(place[numbers] >= 0)
+    return rows[np.argsort(place[numbers[rows]], kind="stable")]
+
+
+def apart_by_group(early: np.ndarray, late: np.ndarray, groups: np.ndarray, seed: int) -> Sides:
+    """Keep only late rows of groups that the early rows lack.
+
+    Where new groups hold under a third of the late rows, some older groups give up their early
+    rows to make up that third.
+    """
+    is_new = ~np.isin(groups[late], groups[early])
+    old, sizes = np.unique(groups[late][~is_new], return_counts=True)
+    order = np.random.default_rng(seed).permutation(len(old))
+    before = is_new.sum() + np.cumsum(sizes[order]) - sizes[order]
+    moved = old[order][before < len(late) / 3]
+    return early[~np.isin(groups[early], moved)], late[is_new | np.isin(groups[late], moved)]
+
+
+def _by_time(rows: Observations, time: np.ndarray, split: Split, share: float, seed: int) -> Sides:
+    period = np.unique(time, return_inverse=True)[1]
+    if rows.late is not None:
+        first = period[rows.late].min(initial=period.max() + 1)
+    else:
+        from_here = np.cumsum(np.bincount(period)[::-1])[::-1] / len(period)
+        first = max(int(np.abs(from_here - share).argmin()), 1)
+    order = np.argsort(period, kind="stable")
+    early, late = order[period[order] < first - split.gap], order[period[order] >= first]
+    if rows.group is not None:
+        early, late = apart_by_group(early, late, rows.group, seed)
+    if not len(early) or not len(late):
+        side = "held-out" if len(early) else "training"
+        raise InputError(
+            f"Splitting by {quote(split.time)} leaves no {side} rows. "
+            "Check that column, split.after and split.gap."
+        )
+    return early, late
+
+
+def _at_random(
+    units: np.ndarray, labels: np.ndarray, split: Split, share: float, seed: int
+) -> Sides:
+    numbers, strata = unit_strata(units, labels)
+    if len(strata) < 3:
+        raise InputError(
+            f"{quote(split.group)} has only {count(len(strata), 'group')}; 3 is the least."
+        )
+    shuffle = split.shuffle is not False
+    stratify = shuffle and split.stratify is not False
+    # A class of one or two units cannot be both validated and tested, so it is only trained on.
+    scarce = (np.bincount(strata)[strata] < 3) & stratify
+    free = np.arange(len(strata)) if scarce.all() else np.flatnonzero(~scarce)
+    room = min(share, 1 - share) * len(free) >= len(np.unique(strata[free]))
+    train, test = train_test_split(
+        free,
+        test_size=min(share, 1 - 1.5 / len(free)),
+        shuffle=shuffle,
+        random_state=seed,
+        stratify=strata[free] if stratify and room and not scarce.all() else None,
+    )
+    train = np.concatenate([train, np.setdiff1d(np.arange(len(strata)), free)])
+    return rows_of(train, numbers), rows_of(test, numbers)
+
+
+def split_rows(
+    features: pd.DataFrame, rows: Observations, given: np.ndarray, split: Split, seed: int
+) -> tuple[Observations, Observations, list[Finding]]:
+    """The training and the held-out rows, with their units. `given` rows came from a test file."""
+    share = TEST_SIZE if split.test_size is None else split.test_size
+    seed = seed if split.seed is None else split.seed
+    alike, flatters = find_repeats(features)
+    own = np.arange(len(rows))
+    units = rows.group if rows.group is not None else alike if flatters else own
+    literal = split.stated("test_size", "stratify", "shuffle", "seed") and rows.group is None
+    if given.any():
+        train, test = own[~given], own[given]
+        _refuse_overlap(rows, given, split)
+    elif share == 0:
+        train, test = own, own[:0]
+    elif rows.time is not None:
+        train, test = _by_time(rows, rows.time, split, share, seed)
+    else:
+        train, test = _at_random(own if literal else units, rows.label, split, share, seed)
+    findings = []
+    if flatters and rows.time is None:
+        repeats = count(len(own) - (alike.max() + 1), "repeat")
+        message = f"The table has {repeats} of earlier rows, ids and timestamps aside. "
+        if both := int(np.isin(alike[test], alike[train]).sum()):
+            message += (
+                "The split was taken as stated, so the training rows hold copies of "
+                f"{count(both, 'held-out row')}, which may flatter the score."
+            )
+        else:
+            message += "Each row and its copies stay on one side of the split."
+        findings.append(Finding("repeated_rows", [], message))
+    if unused := len(own) - len(train) - len(test):
+        message = f"Left out {count(unused, 'row')} to keep training and held-out rows apart."
+        findings.append(Finding("derived", [], message))
+    rows = replace(rows, unit=units, late=None)
+    return rows.take(train), rows.take(test), findings
+
+
+def _refuse_overlap(rows: Observations, given: np.ndarray, split: Split) -> None:
+    if rows.group is not None and np.isin(rows.group[given], rows.group[~given]).any():
+        raise InputError(
+            f"Some groups of {quote(split.group)} are in both the table and the test file. "
+            "Remove them from one of the two."
+        )
+    if rows.time is not None and rows.time[given].min() < rows.time[~given].max():
+        raise InputError(
+            f"By {quote(split.time)}, the test file starts before the table ends. "
+            "Give a later test file, or leave it out."
+        )
+
+
+def check_classes(train: np.ndarray, test: np.ndarray, classes: Classes) -> list[Finding]:
+    trained = np.bincount(train, minlength=len(classes.labels))
+    tested = np.bincount(test, minlength=len(classes.labels))
+    if (trained > 1).sum() < 2:
+        raise InputError(
+            f"The training rows hold under two rows of {quote(classes.labels[trained.argmin()])}. "
+            "Sort the table differently, or change the split."
+        )
+    findings = [
+        Finding(
+            "rare_class",
+            [classes.column],
+            f"The class {quote(label)} has only {count(trained[at], 'training row')} and "
+            f"{count(tested[at], 'held-out row')}. It stays in, but its figures say little.",
+        )
+        for at, label in enumerate(classes.labels)
+        if trained[at] < RARE
+    ]
+    second = int(np.argsort(tested)[-2])
+    if len(test) and tested[second] < RARE:
+        message = (
+            f"Only {count(tested[second], 'held-out row')} of {quote(classes.labels[second])} "
+            "could be tested, so the figures are rough. Collect more rows before relying on them."
+        )
+        findings.append(Finding("few_rows", [classes.column], message))
+    return findings

@@ -1,0 +1,44 @@
+"""Profile the training rows and the scores, for later batches to be held against."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.audit.columns import Audit
+from bakeoff.decision.drivers import main_columns, shuffled
+from bakeoff.model.profile import Profile, countable, profile_of
+from bakeoff.model.spec import Model
+from bakeoff.recipe import Goal
+from bakeoff.search.pool import Pool
+
+_PROBED_ROWS = 4_000  # over all columns
+
+
+def make_profile(
+    pool: Pool,
+    features: pd.DataFrame,
+    probabilities: np.ndarray,
+    audit: Audit,
+    goal: Goal,
+    promised: dict[str, Any] | None,
+) -> Profile:
+    """`probabilities` are for rows that the model did not see, as a batch's will be."""
+    model: Model = pool.shared
+    names = main_columns(model, audit.alone)
+    probed = features.sample(min(len(features), _PROBED_ROWS // len(names), 500), random_state=0)
+    plain, others = shuffled(pool, probed, names)
+    moves = pd.Series([np.abs(other - plain).mean() for other in others], names)
+    weights = moves / max(moves.sum(), 1e-12)
+    columns = {
+        column.name: replace(
+            profile_of(countable(features[column.name], column), ordered=not column.has_levels),
+            weight=float(weights.get(column.name, 0)),
+        )
+        for column in model.schema.columns
+    }
+    scores = profile_of(model.task.main_score(probabilities), ordered=True)
+    gain = goal.gain
+    gains: Any = [[gain.tn, gain.fp], [gain.fn, gain.tp]] if gain and not gain.columns else None
+    return Profile(columns, scores, audit.ids, goal.metric, gains, promised)

@@ -1,0 +1,104 @@
+"""The run's one JSON object. It stays a plain dict, so that any JSON dataset can store it."""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict  # pydantic takes typing's own only from Python 3.12
+
+from bakeoff.decision.status import Status
+
+
+class Figure(TypedDict):
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+Test = dict[str, Any]  # a Figure per metric, and "confusion"
+
+
+class TableFacts(TypedDict):
+    name: str
+    sha256: str
+
+
+class RowCounts(TypedDict):
+    read: int
+    train: int
+    test: int
+
+
+class FindingRecord(TypedDict):
+    check: str
+    columns: list[str]
+    message: str
+
+
+class LeaderboardRecord(TypedDict):
+    model: str
+    mean: float | None
+    std: float | None
+    folds: int
+    seconds: float
+    tied: bool
+    behind: float | None
+    p_value: float | None
+    status: str
+    note: str
+    params: dict[str, Any]
+    test: NotRequired[Test]
+    test_at: NotRequired[dict[str, Test]]
+
+
+class TuningRecord(TypedDict):
+    model: str | None
+    params: dict[str, Any]
+    mean: float | None
+    shared_mean: float | None  # over the folds that all of a model's variants ran
+    folds: int
+    status: str
+
+
+class Baseline(TypedDict):
+    test: Test
+    beaten: bool
+    metric: str
+
+
+class Promotion(TypedDict):
+    promoted: bool
+    live: str | None  # the run that scoring uses from now on
+    reason: str
+
+
+class Summary(TypedDict):
+    format: int  # in which the run was stored
+    run: str
+    status: Status
+    task: Literal["binary", "multiclass"]
+    table: TableFacts
+    target: str
+    classes: list[str]
+    positive: str | None
+    metric: str
+    prevalence: float | None
+    rows: RowCounts
+    features: list[str]
+    inputs: list[str]
+    findings: list[FindingRecord]
+    leaderboard: list[LeaderboardRecord]
+    tuning: list[TuningRecord]
+    picks: dict[str, str]
+    winner: str
+    threshold: float | None
+    calibrated: bool
+    beats_baseline: bool
+    test: Test | None
+    test_at: dict[str, Test]
+    baselines: dict[str, Baseline]
+    per_thousand: dict[str, float]
+    gains: dict[str, Figure]
+    refit: bool
+    learners: list[str]
+    report: str | None
+    verdict: str
+    promotion: NotRequired[Promotion]  # added by a study's folder, as the run ends

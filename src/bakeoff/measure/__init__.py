@@ -1,1 +1,0 @@
-"""Metrics and thresholds: how good a set of scores is."""

@@ -1,0 +1,153 @@
+"""The encodings that estimators want, each made from the features' matrix.
+
+gaps      numbers with their gaps, and categories as class rates: for boosters
+levels    the same, with small categories as level numbers that LightGBM splits itself
+filled    means in the gaps, and the smallest categories one-hot: for trees
+scaled    standardised numbers and one-hot categories: for linear and distance models
+normal    the same, with each number's ranks made normal: for neural nets
+splines   the same, with a few smooth curves per number
+
+What a recipe has encoded passes through every encoding unchanged.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+from scipy import special
+from sklearn.preprocessing import QuantileTransformer, SplineTransformer
+
+from bakeoff.bundle import Array
+from bakeoff.model.features.operations import Feature
+
+_SAMPLE = 20_000
+_FARTHEST = 8  # standard deviations; one wild cell must not decide a linear model's score
+_TAIL = 0.02  # ranks beyond this count as this
+_OWN_LEVELS = 3  # up to so many, a booster splits a category as it does a number
+
+
+@dataclass(frozen=True, eq=False)
+class Standard:
+    centres: Array
+    spreads: Array
+    limits: Array
+    shape: Literal["standard"] = "standard"
+
+    def __call__(self, numbers: np.ndarray) -> np.ndarray:
+        return ((numbers - self.centres) / self.spreads).clip(-self.limits, self.limits)
+
+
+@dataclass(frozen=True, eq=False)
+class Ranks:
+    """Each number's rank, made normal, and for some numbers the curves' values at that rank."""
+
+    quantiles: Array  # shares by numbers
+    shares: Array
+    tail: float
+    curved: list[int]
+    curves: Array  # on an even grid of ranks, which is many times faster than evaluating them
+    shape: Literal["ranks"] = "ranks"
+
+    def __call__(self, numbers: np.ndarray) -> np.ndarray:
+        ranks = np.empty_like(numbers)
+        for at, (values, steps) in enumerate(zip(numbers.T, self.quantiles.T, strict=True)):
+            # From both ends, so that a value which fills several quantiles gets their middle.
+            down = np.interp(-values, -steps[::-1], -self.shares[::-1])
+            ranks[:, at] = 0.5 * (np.interp(values, steps, self.shares) - down)
+        ranks[numbers == self.quantiles[-1]] = 1
+        ranks[numbers == self.quantiles[0]] = 0
+        normal = special.ndtri(ranks.clip(self.tail, 1 - self.tail))
+        if not self.curved:
+            return normal
+        curves = self.curves[np.rint(ranks[:, self.curved] * (len(self.curves) - 1)).astype(int)]
+        return np.hstack([normal, curves.reshape(len(ranks), -1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """Columns are given by their places in the matrix, and come out in the order of the fields."""
+
+    plain: list[int]  # passed through
+    numbers: list[int]
+    fills: Array
+    shaper: Annotated[Standard | Ranks, Field(discriminator="shape")] | None
+    gappy: list[int]  # the numbers, by their own places, that get a marker for their gaps
+    one_hot: list[tuple[int, int]]  # with their numbers of levels
+    categorical: list[int]  # the outputs that are level numbers
+
+    def transform(self, matrix: np.ndarray) -> np.ndarray:
+        if not self.numbers and not self.one_hot:
+            return matrix if len(self.plain) == matrix.shape[1] else matrix[:, self.plain]
+        numbers = matrix[:, self.numbers]
+        gaps = np.isnan(numbers)
+        numbers = np.where(gaps, self.fills, numbers)
+        blocks = [matrix[:, self.plain], self.shaper(numbers) if self.shaper else numbers]
+        blocks.append(gaps[:, self.gappy])
+        blocks += [matrix[:, [at]] == np.arange(levels) for at, levels in self.one_hot]
+        return np.hstack(blocks, dtype=float)
+
+    def outputs(self, features: list[Feature]) -> list[Feature]:
+        """What each column of the result stands for."""
+        numbers = [features[at] for at in self.numbers]
+        made = [features[at] for at in self.plain] + numbers
+        if isinstance(self.shaper, Ranks):
+            curves = range(1, self.shaper.curves.shape[1] + 1)
+            bent = [numbers[at] for at in self.shaper.curved]
+            made += [replace(f, name=f"{f.name} (curve {n})") for f in bent for n in curves]
+        made += [replace(numbers[at], name=f"{numbers[at].name} is empty") for at in self.gappy]
+        for feature in (features[at] for at, _ in self.one_hot):
+            made += [replace(feature, name=f"{feature.name} = {level}") for level in feature.levels]
+        return made
+
+
+def _takes(name: str, feature: Feature) -> bool:
+    """A category of few levels comes either as its level or as its class rate."""
+    most_levels = {"gaps": _OWN_LEVELS, "filled": 8}.get(name, np.inf)
+    if feature.role in ("level", "level_rate"):
+        return (feature.role == "level") == (len(feature.levels) <= most_levels)
+    return True
+
+
+@cache
+def _curves() -> np.ndarray:
+    splines = SplineTransformer(n_knots=5, degree=2, include_bias=False).fit([[0.0], [1.0]])
+    return np.asarray(splines.transform(np.linspace(0, 1, 1001)[:, None]))
+
+
+def _standard(numbers: np.ndarray) -> Standard:
+    centres, spreads = numbers.mean(axis=0), numbers.std(axis=0)
+    spreads = np.where(spreads > 1e-12 * np.abs(centres), spreads, 1)
+    return Standard(centres, spreads, np.maximum(_FARTHEST, 1 / spreads.clip(0.02)))
+
+
+def _ranks(sample: np.ndarray, *, curves: bool) -> Ranks:
+    fitted = QuantileTransformer(n_quantiles=min(100, len(sample)), subsample=None).fit(sample)
+    varied = [at for at, steps in enumerate(fitted.quantiles_.T) if len(np.unique(steps)) > 3]
+    return Ranks(fitted.quantiles_, fitted.references_, _TAIL, varied if curves else [], _curves())
+
+
+def fit_encoding(name: str, features: list[Feature], matrix: np.ndarray) -> Encoding:
+    taken = {at: feature for at, feature in enumerate(features) if _takes(name, feature)}
+
+    def with_role(*roles: str) -> list[int]:
+        return [at for at, feature in taken.items() if feature.role in roles]
+
+    if name in ("gaps", "levels"):
+        own = [f.role == "level" and len(f.levels) > _OWN_LEVELS for f in taken.values()]
+        return Encoding(list(taken), [], np.zeros(0), None, [], [], np.flatnonzero(own).tolist())
+    places = with_role("number", "rate", "level_rate")
+    numbers = matrix[:, places]
+    gaps, some = np.isnan(numbers), slice(None, None, len(numbers) // _SAMPLE + 1)
+    middle = np.nanmean if name == "filled" else np.nanmedian
+    fills = np.nan_to_num(middle(numbers[some], axis=0)) if places else np.zeros(0)
+    shaper: Standard | Ranks | None = None
+    if places and name == "scaled":
+        shaper = _standard(np.where(gaps, fills, numbers))
+    elif places and name != "filled":
+        shaper = _ranks(np.where(gaps[some], fills, numbers[some]), curves=name == "splines")
+    # A tree finds the filled-in mean by itself, and a marker would use up its splits.
+    gappy = [] if name == "filled" else np.flatnonzero(gaps.any(axis=0)).tolist()
+    one_hot = [(at, len(features[at].levels)) for at in with_role("level")]
+    return Encoding(with_role("ready"), places, fills, shaper, gappy, one_hot, [])

@@ -1,0 +1,37 @@
+"""Free text as a few numbers: a linear model's reading of its words."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import Ridge
+
+from bakeoff.model.features.operations import Words
+
+_LONGEST = 2_000  # characters read per cell
+_ENDING = " __"  # one word that every row has keeps the vocabulary from being empty
+
+
+def _ridge(words: sparse.csr_matrix, wanted: np.ndarray) -> Ridge:
+    return Ridge(alpha=3, solver="sparse_cg", tol=1e-3).fit(words, wanted)
+
+
+def words_of(column: str, tfidf: TfidfVectorizer, ridge: Ridge, longest: int, ending: str) -> Words:
+    words = tfidf.get_feature_names_out().tolist()
+    slopes, intercepts = np.atleast_2d(ridge.coef_).T, np.atleast_1d(ridge.intercept_)
+    return Words(
+        column, longest, ending, tfidf.token_pattern, words, tfidf.idf_, slopes, intercepts
+    )
+
+
+def fit_words(text: pd.Series, labels: np.ndarray, parts: np.ndarray) -> tuple[Words, np.ndarray]:
+    """Also gives each row's scores per class, from a fit that did not see it."""
+    tfidf = TfidfVectorizer(max_features=20_000, sublinear_tf=True)
+    words = tfidf.fit_transform(list(text.str.slice(0, _LONGEST) + _ENDING))
+    wanted = np.eye(labels.max() + 1)[labels][:, int(labels.max() == 1) :]
+    scores = np.zeros(wanted.shape)
+    for part in np.unique(parts):
+        inside = parts == part
+        found = _ridge(words[~inside], wanted[~inside]).predict(words[inside])
+        scores[inside] = found.reshape(int(inside.sum()), -1)
+    return words_of(str(text.name), tfidf, _ridge(words, wanted), _LONGEST, _ENDING), scores

@@ -1,0 +1,1 @@
+"""The table of models, and one adapter per learning library."""

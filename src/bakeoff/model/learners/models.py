@@ -1,0 +1,159 @@
+"""The table of models. Adding one is one entry here."""
+
+import importlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sklearn.utils.validation import has_fit_parameter
+
+from bakeoff.errors import InputError, quote, suggest
+from bakeoff.model.learners.base import Learner
+from bakeoff.model.learners.catboost import CatBoost
+from bakeoff.model.learners.lightgbm import LightGBM
+from bakeoff.model.learners.scikit import Scikit
+from bakeoff.model.learners.xgboost import XGBoost
+
+BASELINE = "baseline"
+PERSISTENCE = "same_as_last_period"
+BLEND = "blend"
+
+_LEARNERS = {
+    "sklearn": Scikit(),
+    "lightgbm": LightGBM(),
+    "xgboost": XGBoost(),
+    "catboost": CatBoost(),
+}
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    path: str
+    encoding: str  # see features/encodings.py
+    complexity: int  # orders the tied models for --choose simplest
+    cost: float = 1  # rough time per fit; slow fits start first
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    most_rows: int | None = None  # beyond this it cannot scale
+    rounds: str | None = None  # the parameter that counts boosting rounds
+    nearby: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # factors worth a try
+
+    @property
+    def library(self) -> str:
+        return self.path.partition(".")[0]
+
+    @property
+    def learner(self) -> Learner:
+        return _LEARNERS.get(self.library, _LEARNERS["sklearn"])
+
+
+_LINEAR, _ENSEMBLE = "sklearn.linear_model.", "sklearn.ensemble."
+_LOGISTIC: dict[str, Any] = {"defaults": {"max_iter": 1000}, "nearby": {"C": (0.2, 5)}}
+_FOREST: dict[str, Any] = {"nearby": {"min_samples_leaf": (0.4, 3)}}
+
+MODELS = {
+    BASELINE: ModelKind("", "", 0),
+    PERSISTENCE: ModelKind("", "", 0),
+    "logistic_regression": ModelKind(_LINEAR + "LogisticRegression", "scaled", 1, 0.2, **_LOGISTIC),
+    "lda": ModelKind("sklearn.discriminant_analysis.LinearDiscriminantAnalysis", "scaled", 2, 0.2),
+    "naive_bayes": ModelKind("sklearn.naive_bayes.GaussianNB", "scaled", 2, 0.1),
+    "sgd": ModelKind(_LINEAR + "SGDClassifier", "scaled", 2, 0.2),
+    "perceptron": ModelKind(_LINEAR + "Perceptron", "scaled", 2, 0.1),
+    "decision_tree": ModelKind("sklearn.tree.DecisionTreeClassifier", "filled", 3, 0.3),
+    "spline_regression": ModelKind(_LINEAR + "LogisticRegression", "splines", 3, 0.4, **_LOGISTIC),
+    "qda": ModelKind(
+        "sklearn.discriminant_analysis.QuadraticDiscriminantAnalysis",
+        "scaled",
+        4,
+        0.2,
+        {"reg_param": 0.05},  # one-hot columns leave the plain covariance singular
+    ),
+    "knn": ModelKind("sklearn.neighbors.KNeighborsClassifier", "scaled", 4, most_rows=200_000),
+    "adaboost": ModelKind(_ENSEMBLE + "AdaBoostClassifier", "filled", 5, 2, rounds="n_estimators"),
+    "svc": ModelKind("sklearn.svm.SVC", "scaled", 5, 5, most_rows=50_000),
+    "random_forest": ModelKind(_ENSEMBLE + "RandomForestClassifier", "filled", 6, 3, **_FOREST),
+    "extra_trees": ModelKind(_ENSEMBLE + "ExtraTreesClassifier", "filled", 6, 2, **_FOREST),
+    "gradient_boosting": ModelKind(
+        _ENSEMBLE + "GradientBoostingClassifier", "filled", 7, 5, rounds="n_estimators"
+    ),
+    "hist_gradient_boosting": ModelKind(
+        _ENSEMBLE + "HistGradientBoostingClassifier", "gaps", 7, 2, rounds="max_iter"
+    ),
+    "lightgbm": ModelKind(
+        "lightgbm.LGBMClassifier",
+        "gaps",
+        7,
+        # Left alone, LightGBM picks its histogram layout by timing both.
+        defaults={"n_jobs": 1, "verbose": -1, "force_row_wise": True, "importance_type": "gain"},
+        rounds="n_estimators",
+        nearby={"num_leaves": (0.5, 2)},
+    ),
+    "xgboost": ModelKind(
+        "xgboost.XGBClassifier",
+        "gaps",
+        7,
+        defaults={"n_jobs": 1, "verbosity": 0},
+        rounds="n_estimators",
+    ),
+    "catboost": ModelKind(
+        "catboost.CatBoostClassifier",
+        "gaps",
+        7,
+        4,
+        {"thread_count": 1, "silent": True, "allow_writing_files": False},
+        rounds="iterations",
+        nearby={"depth": (0.67,)},
+    ),
+    "mlp": ModelKind(
+        "sklearn.neural_network.MLPClassifier", "normal", 8, 3, nearby={"alpha": (10,)}
+    ),
+    BLEND: ModelKind("", "", 10),
+}
+
+
+def find_model(name: str) -> ModelKind:
+    if name in MODELS:
+        return MODELS[name]
+    if "." not in name:
+        raise InputError(f"There is no model {quote(name)}. {suggest(name, MODELS)}")
+    listed = next((model for model in MODELS.values() if model.path == name), None)
+    return listed or ModelKind(name, "scaled", 9, 2)
+
+
+def _estimator_class(model: ModelKind) -> Any:
+    module, _, name = model.path.rpartition(".")
+    try:
+        found = getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise InputError(f"The model {quote(model.path)} cannot be imported: {error}.") from None
+    if not all(hasattr(found, method) for method in ("fit", "predict", "get_params")):
+        raise InputError(f"{quote(model.path)} is not a scikit-learn classifier.")
+    return found
+
+
+def check_params(name: str, params: Mapping[str, Any]) -> None:
+    """Refuse a parameter that the model does not have, before anything is fitted."""
+    model = find_model(name)
+    kind = _estimator_class(model)
+    known = model.learner.parameters(kind)
+    if has_fit_parameter(kind, "sample_weight"):
+        known.add("class_weight")
+    for key in params:
+        if key not in known:
+            raise InputError(f"{name} has no parameter {quote(key)}. {suggest(key, sorted(known))}")
+
+
+def make_estimator(name: str, params: Mapping[str, Any], seed: int) -> Any:
+    model = find_model(name)
+    kind = _estimator_class(model)
+    settings = {key: _value(value, seed) for key, value in {**model.defaults, **params}.items()}
+    seeded = "random_state" in model.learner.parameters(kind)
+    if seeded and not {"random_state", "random_seed", "seed"} & set(settings):
+        settings["random_state"] = seed
+    return kind(**settings)
+
+
+def _value(value: Any, seed: int) -> Any:
+    """A parameter may be a model of its own. JSON has no infinity, so runs store it as text."""
+    if isinstance(value, dict) and "model" in value:
+        return make_estimator(value["model"], value.get("params", {}), seed)
+    return float("inf") if value == "inf" else value

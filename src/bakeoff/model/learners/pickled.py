@@ -1,0 +1,51 @@
+"""An estimator with no stable form: a pickle of it alone, and the libraries that it names."""
+
+import io
+import pickle
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from bakeoff.bundle import file_of
+from bakeoff.errors import InputError
+from bakeoff.model.learners.base import scores_of
+from bakeoff.model.libraries import check_versions, versions_of
+
+# Nothing says that an estimator can predict in two threads, and some of scikit-learn's change the
+# process's warning filters as they do.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@dataclass(frozen=True, eq=False)
+class Pickled:
+    file: Annotated[bytes, *file_of("pkl")]
+    libraries: dict[str, str]
+    form: Literal["pickle"] = "pickle"
+
+    @cached_property
+    def estimator(self) -> Any:
+        check_versions(self.libraries)
+        try:
+            return pickle.loads(self.file)
+        except (ImportError, AttributeError) as error:
+            raise InputError(f"The model's estimator cannot be loaded: {error}.") from None
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        with _ONE_AT_A_TIME:
+            return scores_of(self.estimator, rows)
+
+
+def pickled(estimator: Any) -> Pickled:
+    modules = set()
+
+    class Watching(pickle.Pickler):
+        def reducer_override(self, thing: Any) -> Any:
+            modules.update({type(thing).__module__, getattr(thing, "__module__", None)})
+            return NotImplemented
+
+    file = io.BytesIO()
+    Watching(file, protocol=5).dump(estimator)
+    return Pickled(file.getvalue(), versions_of({m for m in modules if isinstance(m, str)}))

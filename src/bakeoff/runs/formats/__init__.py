@@ -1,0 +1,1 @@
+"""Readers of older stored formats. Each converts to the current one."""

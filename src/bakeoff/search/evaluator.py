@@ -1,0 +1,189 @@
+"""The training rows as the pool's workers see them, and the one job that they run."""
+
+import threading
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.errors import InputError
+from bakeoff.model.design import Candidate
+from bakeoff.model.estimator import FittedEstimator, fit_estimator
+from bakeoff.model.features.encodings import fit_encoding
+from bakeoff.model.features.fitting import fit_features
+from bakeoff.model.features.signal import parts_of
+from bakeoff.model.learners.models import find_model
+from bakeoff.model.learners.stopping import Stopper
+from bakeoff.recipe import Preprocess
+from bakeoff.search.folds import Fold
+from bakeoff.table.values.columns import Column
+from bakeoff.task.observations import Observations
+
+_CACHE_BYTES = 700_000_000
+_FIRST_TRIAL_ROWS = 500
+
+
+@dataclass(frozen=True)
+class FoldSample:
+    """A fold, or a sample of it."""
+
+    fold: int
+    fit_rows: int | None = None
+    check_rows: int | None = None
+
+    def at_most(self, rows: int | None) -> "FoldSample":
+        return replace(self, fit_rows=min(rows, self.fit_rows or rows)) if rows else self
+
+
+@dataclass(frozen=True)
+class Job:
+    candidates: tuple[Candidate, ...]  # several, if they differ only in boosting rounds
+    sample: FoldSample
+    deadline: float
+
+    @property
+    def allowed(self) -> float:
+        """The seconds that one fit may take: a third of the time left."""
+        return (self.deadline - time.time()) / 3
+
+
+@dataclass(frozen=True)
+class FoldResult:
+    scores: list[np.ndarray] = field(default_factory=list)
+    seconds: float = 0
+    rounds: float | None = None
+    error: str | None = None
+
+
+def sample_rows(rows: np.ndarray, labels: np.ndarray, most: int | None) -> np.ndarray:
+    """A stratified sample that holds every smaller one."""
+    if most is None or len(rows) <= most:
+        return rows
+    shuffled = np.random.default_rng(0).permutation(rows)
+    classes = pd.Series(labels[shuffled]).groupby(labels[shuffled])
+    share = (classes.cumcount() - 1) / classes.transform("size")
+    return np.sort(shuffled[np.argsort(share.to_numpy(), kind="stable")[:most]])
+
+
+@dataclass(eq=False, repr=False)
+class FoldData:
+    """Fits each encoding once per fold, on that fold's fitting rows, for all models to share."""
+
+    frame: pd.DataFrame
+    known: Observations
+    folds: list[Fold]
+    columns: list[Column]
+    preprocess: Preprocess
+    outputs: int
+    seed: int
+
+    def __post_init__(self) -> None:
+        self.__setstate__({})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if not key.startswith("_")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._guard = threading.Lock()
+        self._locks: dict[Hashable, threading.Lock] = {}
+        self._cache: dict[Hashable, tuple[Any, ...]] = {}
+
+    def _once(self, key: Hashable, make: Callable[[], tuple[Any, ...]]) -> tuple[Any, ...]:
+        with self._locks.setdefault(key, threading.Lock()):
+            made = self._cache.get(key) or make()
+            with self._guard:
+                self._cache.pop(key, None)
+                self._cache[key] = made
+                while len(self._cache) > 2 and self._cached_bytes() > _CACHE_BYTES:
+                    del self._cache[next(iter(self._cache))]
+            return made
+
+    def _cached_bytes(self) -> int:
+        arrays = {id(x): getattr(x, "nbytes", 0) for made in self._cache.values() for x in made}
+        return sum(arrays.values())
+
+    def rows(self, sample: FoldSample) -> tuple[np.ndarray, ...]:
+        fold = self.folds[sample.fold]
+        sides = ((fold.fit, sample.fit_rows), (fold.check, sample.check_rows))
+        return self._once(
+            sample, lambda: tuple(sample_rows(r, self.known.label, most) for r, most in sides)
+        )
+
+    def _prepared(self, sample: FoldSample) -> tuple[Any, ...]:
+        fit, check = self.rows(sample)
+        labels, units = self.known.label[fit], self.known.unit[fit]
+        features, matrix = fit_features(
+            self.frame.iloc[fit], labels, units, self.columns, self.preprocess
+        )
+        return features.outputs, matrix, features.transform(self.frame.iloc[check])
+
+    def encoded(self, sample: FoldSample, name: str) -> tuple[Any, ...]:
+        """The encoding's categorical columns, and the fold's fitting and check rows in it."""
+
+        def make() -> tuple[Any, ...]:
+            features, fit, check = self._once((sample, None), lambda: self._prepared(sample))
+            encoding = fit_encoding(name, features, fit)
+            return encoding.categorical, encoding.transform(fit), encoding.transform(check)
+
+        return self._once((sample, name), make)
+
+
+def evaluate(data: FoldData, job: Job) -> FoldResult:
+    """Fit on the fold and predict its check rows. A model's failure is a result, not an error."""
+    categorical, fit, check = data.encoded(job.sample, job.candidates[0].encoded_as)
+    started = time.thread_time()
+    try:
+        result = _fit_and_predict(data, job, categorical, fit, check)
+    except InputError:
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split())[:300]
+        result = FoldResult(error=f"{type(error).__name__}: {reason}")
+    return replace(result, seconds=time.thread_time() - started)
+
+
+def affordable_rows(data: FoldData, job: Job) -> int | None:
+    """How many rows one fit has time for, going by fits on growing samples."""
+    allowed, size = job.allowed, _FIRST_TRIAL_ROWS
+    rows = len(data.folds[job.sample.fold].fit)
+    while size < rows and not find_model(job.candidates[0].model).learner.keeps_time:
+        result = evaluate(data, replace(job, sample=FoldSample(job.sample.fold, size, size // 4)))
+        # Most learners' time grows a little faster than their rows.
+        reach = size * (allowed / max(result.seconds, 1e-3)) ** 0.7
+        if result.error or reach >= rows:
+            break
+        if reach < 16 * size:
+            return int(max(reach, size))
+        size *= 4
+    return None
+
+
+def _fit_and_predict(
+    data: FoldData, job: Job, categorical: list[int], fit: np.ndarray, check: np.ndarray
+) -> FoldResult:
+    fit_rows, check_rows = data.rows(job.sample)
+    candidate, labels = job.candidates[-1], data.known.label
+
+    def fitted(**limits: Any) -> FittedEstimator:
+        shared: dict[str, Any] = {"outputs": data.outputs, "seed": data.seed}
+        return fit_estimator(
+            candidate, fit, labels[fit_rows], categorical=categorical, **shared, **limits
+        )
+
+    if not candidate.stops_early:
+        estimator = fitted(deadline=time.time() + job.allowed)
+        if len(job.candidates) == 1:
+            return FoldResult([estimator.scores(check)])
+        name = str(find_model(candidate.model).rounds)
+        return FoldResult(estimator.scores_at(check, [c.params[name] for c in job.candidates]))
+    first = parts_of(data.known.unit[check_rows], 2) == 0
+    halves = [(check[half], labels[check_rows][half]) for half in (first, ~first)]
+    stopper = Stopper(candidate.params["learning_rate"], job.deadline)
+    estimator, scores = fitted(stop=(stopper, halves)), np.empty((len(check), data.outputs))
+    for half, rounds in zip((first, ~first), reversed(stopper.best), strict=True):
+        (scores[half],) = estimator.scores_at(check[half], [rounds])
+    return FoldResult([scores], rounds=float(np.mean(stopper.best)))

@@ -1,0 +1,96 @@
+"""Numbers as people write them: decimal commas, thousands marks, currency and percent signs."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bakeoff.table.values.cells import is_text
+
+_PLAIN = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:[+-]?inf(inity)?)"
+_GROUPED = r"[+-]?[1-9]\d{0,2}(MARK\d{2,3})*MARK\d{3}(POINT\d*)?"
+_AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_CLEAR_POINT = re.compile(rf"(?!{_AMBIGUOUS}$)[^.]*\.\d+")
+_SAMPLE = 2_000
+
+
+def _bare(text: pd.Series) -> pd.Series:
+    """Strip currency signs and digit-group spaces, and put the minus sign in front."""
+    if not text.str.isascii().all():
+        text = text.str.normalize("NFKC").str.replace("[\u2212\u2013]", "-", regex=True)
+    text = text.str.replace("\\s*[$€£¥₹%]\\s*", "", regex=True)
+    spaced = text.str.fullmatch("[(+-]?\\d{1,3}([ '\u2019]\\d{3})+([.,]\\d*)?[)-]?")
+    text = text.mask(spaced, text.str.replace("[ '\u2019]", "", regex=True))
+    return text.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)
+
+
+def _cast(text: pd.Series) -> np.ndarray:
+    cells = pa.array(text.where(text.str.fullmatch(_PLAIN)))
+    return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False).copy()
+
+
+def plain_numbers(text: pd.Series) -> np.ndarray | None:
+    """The usual case in one step: every cell is empty, or a number as programs write it."""
+    cells = pa.array(text.array)
+    try:
+        filled = pc.if_else(pc.equal(cells, ""), None, cells)
+        return pc.cast(filled, pa.float64()).to_numpy(zero_copy_only=False).copy()
+    except pa.ArrowInvalid:
+        return None
+
+
+def _read(text: pd.Series, decimal: str) -> np.ndarray:
+    thousands = "," if decimal == "." else "."
+    pattern = _GROUPED.replace("MARK", f"[{thousands}]").replace("POINT", f"[{decimal}]")
+    text = text.mask(text.str.fullmatch(pattern), text.str.replace(thousands, "", regex=False))
+    return _cast(text.str.replace(",", ".", regex=False))
+
+
+def read_numbers(column: pd.Series, decimal: str = ".") -> np.ndarray:
+    """Floats, with NaN for whatever is no number. The mark matters only where it is ambiguous."""
+    if not is_text(column):
+        return column.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    if decimal == "." and (plain := plain_numbers(column)) is not None:
+        return plain
+    values = _cast(column) if decimal == "." else np.full(len(column), np.nan)
+    rest = np.isnan(values) & (column != "").to_numpy()
+    if rest.any():
+        text = _bare(column[rest])
+        found = _read(text, decimal)
+        unread = np.isnan(found)
+        found[unread] = _read(text[unread], "," if decimal == "." else ".")
+        values[rest] = found
+    return values
+
+
+def _marked(column: pd.Series) -> pd.Series:
+    """A spread of the column's numbers that hold a point or a comma."""
+    if not is_text(column):
+        return pd.Series([], dtype="str")
+    text = column.iloc[:: len(column) // _SAMPLE + 1]
+    text = _bare(text[text.str.contains("[.,]")])
+    return text[text.str.fullmatch(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?")]
+
+
+def decimal_mark(column: pd.Series) -> str | None:
+    """The decimal mark that the column's numbers show, if they do."""
+    if not is_text(column):
+        return None
+    head = column.head(200)
+    if plain_numbers(head) is not None and any(map(_CLEAR_POINT.fullmatch, head.tolist())):
+        return "."
+    text = _marked(column)
+    if text.empty:
+        return None
+    text = text[~text.str.fullmatch(_AMBIGUOUS)]
+    point = text.str.fullmatch(r"[^.]*\.[^.,]*|[^.]*,\d{3},\d{3}").sum()
+    comma = text.str.fullmatch(r"[^,]*,[^.,]*|[^,]*\.\d{3}\.\d{3}").sum()
+    return None if point == comma else "." if point > comma else ","
+
+
+def ambiguous_number(column: pd.Series) -> str | None:
+    """A cell such as `1.234`, which is a fraction under one mark and thousands under the other."""
+    text = _marked(column)
+    return next(iter(text[text.str.fullmatch(_AMBIGUOUS)]), None)

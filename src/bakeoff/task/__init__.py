@@ -1,0 +1,1 @@
+"""What is predicted, and how predictions are scored and turned into decisions."""

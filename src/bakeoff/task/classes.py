@@ -1,0 +1,119 @@
+"""Turn the target column into class numbers."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.errors import InputError, count, listing, quote, suggest
+from bakeoff.findings import Finding
+from bakeoff.recipe import Label
+from bakeoff.table.values import cells
+from bakeoff.table.values.numbers import read_numbers
+
+MAX_CLASSES = 100
+FEWEST_ROWS = 10
+UNLABELLED = -1
+UNKNOWN = -2
+_COULD_BE_A_CLASS = {"na", "none"}
+
+
+@dataclass(frozen=True)
+class Classes:
+    column: str
+    keys: list[str]
+    labels: list[str]
+    gaps: list[str]  # the keys that mean "no label"
+    native: Literal["str", "int", "bool"] = "str"
+
+    @property
+    def values(self) -> np.ndarray:
+        """The labels as pandas would hold them, for comparing with a user's own column."""
+        if self.native == "str":
+            return np.array(self.labels, dtype=object)
+        return np.array([int(x) if self.native == "int" else x == "True" for x in self.labels])
+
+    def encode(self, column: pd.Series) -> np.ndarray:
+        positions, keys = cells.keyed(column)
+        codes = pd.Index(self.keys).get_indexer(keys)
+        gap = keys.isin([*self.gaps, *(cells.GAP_WORDS - set(self.keys))])
+        return np.where(gap, UNLABELLED, np.where(codes < 0, UNKNOWN, codes))[positions]
+
+    def find(self, label: Label) -> int:
+        hits = np.flatnonzero(cells.holds(pd.Series(self.labels, dtype="str"), [label]))
+        if len(hits) != 1:
+            hint = suggest(str(label), self.labels)
+            raise InputError(f"{quote(self.column)} has no class {quote(label)}. {hint}")
+        return int(hits[0])
+
+
+def find_classes(
+    column: pd.Series, *, typed: bool, markers_stated: bool, is_category: bool
+) -> tuple[Classes, list[Finding]]:
+    name = str(column.name)
+    levels = cells.spellings(column)
+    gaps = [] if markers_stated else _gap_keys(levels.index)
+    unlabelled = len(column) - int(levels.drop(gaps)["rows"].sum())
+    levels = cells.spellings(column[~cells.holds(column, gaps)]) if gaps else levels
+    _refuse_unusable(name, levels, is_category)
+    labels = list(levels["label"])
+    native: Literal["str", "int", "bool"] = "str"
+    if set(labels) == {"True", "False"}:
+        native = "bool"
+    elif levels["label"].str.fullmatch(r"-?[1-9]\d{0,17}|0").all():
+        native = "str" if typed and cells.is_text(column) else "int"
+    notes = []
+    if unlabelled:
+        notes.append(f"Left out {count(unlabelled, 'row')} with no label in {quote(name)}.")
+    if merged := list(levels.loc[levels["spellings"] > 1, "label"]):
+        notes.append(f"{quote(name)} spells {listing(merged)} in several ways, which were merged.")
+    if doubtful := [x for key, x in levels["label"].items() if key in cells.GAP_WORDS]:
+        notes.append(
+            f"{listing(doubtful)} in {quote(name)} is taken as a class. If it means that there is "
+            "no label, list it in the recipe's table.missing."
+        )
+    findings = [Finding("labels", [name], note) for note in notes]
+    return Classes(name, list(levels.index), labels, gaps, native), findings
+
+
+def _gap_keys(keys: pd.Index) -> list[str]:
+    """`NA` and `None` are gaps among numbers or yes and no, but may be a class among words."""
+    words = [key for key in keys if key in cells.GAP_WORDS]
+    others = keys.drop(words)
+    coded = others.isin(cells.TRUE_WORDS | cells.FALSE_WORDS) | ~np.isnan(
+        read_numbers(others.to_series().astype("str"))
+    )
+    if len(others) < 2:
+        return []
+    return words if coded.all() else [key for key in words if key not in _COULD_BE_A_CLASS]
+
+
+def _refuse_unusable(name: str, levels: pd.DataFrame, is_category: bool) -> None:
+    rows, labels = int(levels["rows"].sum()), list(levels["label"])
+    if len(levels) < 2:
+        found = f"only one class, {quote(labels[0])}" if labels else "no labels"
+        raise InputError(f"{quote(name)} has {found}. A target needs two classes or more.")
+    values = read_numbers(levels["label"].astype("str"))
+    if not is_category and np.isfinite(values).mean() > 0.9:
+        fractions = bool((values[np.isfinite(values)] % 1).any())
+        if len(levels) > (10 if fractions or len(levels) > rows / 3 else 30):
+            raise InputError(
+                f"{quote(name)} has {len(levels):,} different numbers, so it looks like an amount, "
+                "not a class. Choose another target, or type it as a category in columns.types."
+            )
+    if len(levels) > MAX_CLASSES:
+        raise InputError(
+            f"{quote(name)} has {len(levels):,} different values; the limit is {MAX_CLASSES} "
+            "classes. Choose another target."
+        )
+    if (levels["rows"] > 1).sum() < 2:
+        single = list(levels.loc[levels["rows"] == 1, "label"])
+        raise InputError(
+            f"In {quote(name)}, {listing(single)} has a single row, so nothing can be validated. "
+            "Add more rows of that class."
+        )
+    if rows < FEWEST_ROWS:
+        raise InputError(
+            f"{quote(name)} has only {rows} labelled rows; {FEWEST_ROWS} is the least."
+        )

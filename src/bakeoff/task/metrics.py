@@ -1,0 +1,215 @@
+"""The table of metrics. Each is computed for many weightings of the rows at once.
+
+One weighting gives a score, and many give a bootstrap. With more than two classes, a metric is
+the mean over the classes that occur, each against the rest.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from bakeoff.errors import InputError, quote, suggest
+from bakeoff.task.base import Task
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What really happened to some rows."""
+
+    labels: np.ndarray
+    task: Task
+    gains: np.ndarray | None = None  # per row: if passed over, if acted on
+    prevalence: float | None = None
+
+    def take(self, rows: np.ndarray) -> "Truth":
+        gains = None if self.gains is None else self.gains[rows]
+        return Truth(self.labels[rows], self.task, gains, self.prevalence)
+
+    @property
+    def acted_on(self) -> int:
+        """The class that gains and thresholds are about, where there is just one."""
+        (label,) = self.task.judged(self.labels)
+        return label
+
+    def weigh(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """Weightings of the rows, by default one even one, with the classes' real shares."""
+        return self.task.reweigh(
+            self, np.ones((1, len(self.labels))) if weights is None else weights
+        )
+
+
+@dataclass(frozen=True)
+class Counts:
+    tp: np.ndarray
+    fp: np.ndarray
+    fn: np.ndarray
+    tn: np.ndarray
+    gain: np.ndarray | float = np.nan
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.tp + self.fp + self.fn + self.tn
+
+
+@dataclass(frozen=True)
+class Scored:
+    truth: Truth
+    scores: np.ndarray  # rows by classes
+    predicted: np.ndarray
+    weights: np.ndarray  # weightings by rows
+
+    @cached_property
+    def confusion(self) -> np.ndarray:
+        """Weightings by true class by predicted class."""
+        k, rows = self.truth.task.outputs, len(self.predicted)
+        cells = (np.ones(rows), (self.truth.labels * k + self.predicted, np.arange(rows)))
+        return (sparse.csr_array(cells, shape=(k * k, rows)) @ self.weights.T).T.reshape(-1, k, k)
+
+    @cached_property
+    def judged(self) -> list[int]:
+        return self.truth.task.judged(self.truth.labels)
+
+    @cached_property
+    def counts(self) -> Counts:
+        """Weightings by judged classes."""
+        table, gains = self.confusion, self.truth.gains
+        tp = np.diagonal(table, axis1=1, axis2=2)
+        fp, fn = table.sum(axis=1) - tp, table.sum(axis=2) - tp
+        tn = table.sum(axis=(1, 2))[:, None] - tp - fp - fn
+        gain: np.ndarray | float = np.nan
+        if gains is not None:
+            acted = self.predicted == self.truth.acted_on
+            gain = (self.weights @ np.where(acted, gains[:, 1], gains[:, 0]))[:, None]
+        return Counts(
+            tp[:, self.judged], fp[:, self.judged], fn[:, self.judged], tn[:, self.judged], gain
+        )
+
+    @cached_property
+    def areas(self) -> np.ndarray:
+        """ROC AUC and average precision per weighting."""
+        each = []
+        for label in self.judged:
+            _, tp, fp = sweep(self.scores[:, label], self.truth.labels == label, self.weights)
+            gained = np.diff(tp, axis=1)
+            passed = fp[:, -1:] - (fp[:, 1:] + fp[:, :-1]) / 2
+            auc = ratio((gained * passed).sum(axis=1), tp[:, -1] * fp[:, -1])
+            precision = tp[:, 1:] / (tp[:, 1:] + fp[:, 1:])
+            each.append((auc, ratio((gained * precision).sum(axis=1), tp[:, -1])))
+        return np.mean(each, axis=0)
+
+    def mean(self, per_row: np.ndarray) -> np.ndarray:
+        return self.weights @ per_row / self.weights.sum(axis=1)
+
+
+def sweep(scores: np.ndarray, first: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Lower a threshold through the distinct scores.
+
+    Returns those scores, highest first, and running sums (from 0) of the weights times `first`
+    and times `1 - first`.
+    """
+    order = np.argsort(-scores, kind="stable")
+    ends = np.flatnonzero(np.append(np.diff(scores[order]) != 0, True))
+    ordered = np.take(weights, order, axis=1)
+    inside = ordered * first[order]
+    sums = np.zeros((2, len(weights), len(ends) + 1))
+    for side, values in enumerate((inside, ordered - inside)):
+        sums[side, :, 1:] = np.take(values.cumsum(axis=1), ends, axis=1)
+    return scores[order][ends], sums[0], sums[1]
+
+
+def ratio(part: np.ndarray | float, whole: np.ndarray) -> np.ndarray:
+    """NaN where there is nothing to divide by."""
+    return part / np.where(whole > 1e-12, whole, np.nan)
+
+
+def _two_class_mcc(c: Counts) -> np.ndarray:
+    spread = (c.tp + c.fp) * (c.tp + c.fn) * (c.tn + c.fp) * (c.tn + c.fn)
+    return np.nan_to_num(ratio(c.tp * c.tn - c.fp * c.fn, np.sqrt(spread.clip(0))))
+
+
+def _mcc(scored: Scored) -> np.ndarray:
+    """Gorodkin (2004), Comparing two K-category assignments by a K-category correlation."""
+    table = scored.confusion / scored.confusion.sum(axis=(1, 2), keepdims=True)
+    true, said = table.sum(axis=2), table.sum(axis=1)
+    spread = (1 - (true**2).sum(axis=1)) * (1 - (said**2).sum(axis=1))
+    agreement = np.trace(table, axis1=1, axis2=2) - (true * said).sum(axis=1)
+    return np.nan_to_num(ratio(agreement, np.sqrt(spread.clip(0)) * (spread > 1e-12)))
+
+
+def _log_loss(scored: Scored) -> np.ndarray:
+    right = scored.scores[np.arange(len(scored.scores)), scored.truth.labels]
+    return scored.mean(-np.log(right.clip(np.finfo(float).eps)))
+
+
+def _brier(scored: Scored) -> np.ndarray:
+    classes = scored.truth.task.outputs
+    errors = ((scored.scores - np.eye(classes)[scored.truth.labels]) ** 2).sum(axis=1)
+    return scored.mean(errors / 2 if classes == 2 else errors)
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    of_counts: Callable[[Counts], np.ndarray] | None = None  # set if it depends on a threshold
+    of_rows: Callable[[Scored], np.ndarray] | None = None  # for more classes, or no threshold
+    sign: int = 1  # -1 where lower is better
+
+    def __call__(self, scored: Scored) -> np.ndarray:
+        return scored.truth.task.measure(self, scored)
+
+
+def _recall(c: Counts) -> np.ndarray:
+    return ratio(c.tp, c.tp + c.fn)
+
+
+def _specificity(c: Counts) -> np.ndarray:
+    return ratio(c.tn, c.tn + c.fp)
+
+
+METRICS = {
+    "roc_auc": Metric("ROC AUC", of_rows=lambda s: s.areas[0]),
+    "average_precision": Metric("Average precision", of_rows=lambda s: s.areas[1]),
+    "accuracy": Metric(
+        "Accuracy",
+        lambda c: (c.tp + c.tn) / c.rows,
+        lambda s: s.mean(s.predicted == s.truth.labels),
+    ),
+    "balanced_accuracy": Metric(
+        "Balanced accuracy",
+        lambda c: (_recall(c) + _specificity(c)) / 2,
+        lambda s: _recall(s.counts).mean(axis=1),
+    ),
+    "precision": Metric("Precision", lambda c: ratio(c.tp, c.tp + c.fp)),
+    "recall": Metric("Recall", _recall),
+    "f1": Metric("F1", lambda c: ratio(2 * c.tp, 2 * c.tp + c.fp + c.fn)),
+    "specificity": Metric("Specificity", _specificity),
+    "npv": Metric("Negative predictive value", lambda c: ratio(c.tn, c.tn + c.fn)),
+    "fpr": Metric("False positive rate", lambda c: ratio(c.fp, c.fp + c.tn), sign=-1),
+    "fnr": Metric("False negative rate", lambda c: ratio(c.fn, c.fn + c.tp), sign=-1),
+    "fdr": Metric("False discovery rate", lambda c: ratio(c.fp, c.fp + c.tp), sign=-1),
+    "for": Metric("False omission rate", lambda c: ratio(c.fn, c.fn + c.tn), sign=-1),
+    "threat_score": Metric("Threat score", lambda c: ratio(c.tp, c.tp + c.fn + c.fp)),
+    "mcc": Metric("MCC", _two_class_mcc, _mcc),
+    "log_loss": Metric("Log loss", of_rows=_log_loss, sign=-1),
+    "brier": Metric("Brier score", of_rows=_brier, sign=-1),
+    "gain": Metric("Gain per row", lambda c: ratio(c.gain, c.rows)),
+}
+
+
+def find_metric(name: str) -> Metric:
+    if name not in METRICS:
+        raise InputError(f"There is no metric {quote(name)}. {suggest(name, METRICS)}")
+    return METRICS[name]
+
+
+def score(truth: Truth, scores: np.ndarray, threshold: float | None) -> Scored:
+    return Scored(truth, scores, truth.task.decide(scores, threshold), truth.weigh())
+
+
+def measure(scored: Scored) -> dict[str, np.ndarray]:
+    """Every metric that applies."""
+    names = [name for name in METRICS if name != "gain" or scored.truth.gains is not None]
+    return {name: METRICS[name](scored) for name in names}

@@ -1,0 +1,59 @@
+"""What is known of some rows besides their features."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.task.base import Task
+from bakeoff.task.metrics import Truth
+
+_FEWEST_CLUSTERS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    row: np.ndarray  # the place in the table
+    label: np.ndarray
+    unit: np.ndarray  # rows of one unit (copies, or a group) stay on one side of every split
+    group: np.ndarray | None = None
+    time: np.ndarray | None = None
+    late: np.ndarray | None = None  # after the time from which the recipe holds rows out
+    previous: np.ndarray | None = None  # the label of the last period
+    gain_passed: np.ndarray | None = None
+    gain_acted: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return {name: values for name, values in vars(self).items() if values is not None}
+
+    def take(self, rows: Any) -> Self:
+        return type(self)(**{name: values[rows] for name, values in self._arrays().items()})
+
+    def __add__(self, other: Self) -> Self:
+        pairs = self._arrays().items()
+        return type(self)(**{name: np.append(own, vars(other)[name]) for name, own in pairs})
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self._arrays(), copy=False)
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> Self:
+        return cls(**{f.name: frame[f.name].to_numpy() for f in fields(cls) if f.name in frame})
+
+    def truth(self, task: Task, prevalence: float | None = None) -> Truth:
+        passed, acted = self.gain_passed, self.gain_acted
+        gains = None if passed is None or acted is None else np.column_stack([passed, acted])
+        return Truth(self.label, task, gains, prevalence)
+
+    def clusters(self) -> np.ndarray:
+        """Rows that rise and fall together: a group, a block of time, or copies of one row."""
+        clusters = pd.factorize(self.unit)[0]
+        if self.time is not None and self.group is None:
+            moments, period = np.unique(self.time, return_inverse=True)
+            blocks = min(len(moments), max(round(len(moments) ** 0.5), 8))
+            clusters = period * blocks // len(moments)
+        return clusters if clusters.max() + 1 >= _FEWEST_CLUSTERS else np.arange(len(self))
