@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 import time
 
@@ -246,3 +248,16 @@ def test_a_model_too_slow_for_the_budget_is_fitted_on_a_sample(monkeypatch):
 def test_a_generous_budget_changes_nothing():
     free, bounded = (fit(customers(2_000), models="lda,knn", budget=b) for b in (None, 10_000))
     assert numbers_of(free.summary) == numbers_of(bounded.summary)
+
+
+def test_no_library_is_first_imported_in_a_worker_thread():
+    script = (
+        "import sys, threading, bakeoff; from bakeoff.table.synthetic import marketing_list;"
+        "late = []; main = threading.main_thread();"
+        "sys.addaudithook(lambda event, a: event == 'import' and threading.current_thread() != main"
+        " and '.' not in a[0] and a[0] not in sys.stdlib_module_names and late.append(a[0]));"
+        "recipe = {'folds': {'splits': 2}, 'tuning': {'spaces': []}};"
+        "bakeoff.run(marketing_list(300), 'subscribed', recipe=recipe); sys.exit(late or 0)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-300:]

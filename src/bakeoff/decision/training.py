@@ -10,7 +10,7 @@ import pandas as pd
 from bakeoff.findings import Finding
 from bakeoff.model.design import Candidate
 from bakeoff.model.features.fitting import fit_features
-from bakeoff.model.learners.models import find_model
+from bakeoff.model.learners.models import find_model, import_libraries
 from bakeoff.model.spec import Blueprint, Fit, Model, assemble, fit_candidate
 from bakeoff.search.evaluator import sample_rows
 from bakeoff.search.pool import open_pool
@@ -50,6 +50,7 @@ def fit_models(
     def fit(_: None, candidate: Candidate) -> Fit:
         return fit_candidate(first, candidate, features, matrix, labels, deadline)
 
+    import_libraries(candidate.model for candidate in candidates.values())
     order = sorted(candidates.values(), key=lambda candidate: -find_model(candidate.model).cost)
     with open_pool(None, jobs) as pool:
         fits = {c.name: fitted for c, fitted in zip(order, pool.map(fit, order), strict=True)}

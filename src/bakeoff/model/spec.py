@@ -14,7 +14,9 @@ from bakeoff.model.design import Candidate, Design
 from bakeoff.model.estimator import StoredEstimator, fit_estimator
 from bakeoff.model.features.encodings import Encoding, fit_encoding
 from bakeoff.model.features.operations import Features, Typed
+from bakeoff.model.learners.models import import_libraries
 from bakeoff.model.learners.pickled import Pickled
+from bakeoff.model.learners.scikit import Layers
 from bakeoff.model.libraries import check_versions
 from bakeoff.model.profile import Profile
 from bakeoff.model.schema import Schema
@@ -88,6 +90,8 @@ class Model(Blueprint):
 def read_model(read: Callable[[str], bytes], where: str) -> Model:
     model = bundle.unpack(Model, read, where)
     check_versions(model.pickled_under)
+    pairs = zip(model.design.candidates, model.estimators, strict=True)
+    import_libraries(c.model for c, own in pairs if not isinstance(own.predictor, Layers | Pickled))
     return model
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bakeoff.errors import count
-from bakeoff.model.learners.models import find_model
+from bakeoff.model.learners.models import find_model, import_libraries
 from bakeoff.search.blend import blend_shares
 from bakeoff.search.evaluator import (
     FoldData,
@@ -57,6 +57,7 @@ class Race:
 
     def run(self, trials: list[Trial], rival: Trial | None = None) -> None:
         """Fill in the trials. A rival has already run, and sets the pace and the folds."""
+        import_libraries(trial.candidate.model for trial in trials)
         rows = max(len(fold.fit) for fold in self.scorer.folds)
         for trial in trials:
             most = find_model(trial.candidate.model).most_rows

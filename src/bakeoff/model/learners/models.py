@@ -1,7 +1,7 @@
 """The table of models. Adding one is one entry here."""
 
 import importlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -128,6 +128,13 @@ def _estimator_class(model: ModelKind) -> Any:
     if not all(hasattr(found, method) for method in ("fit", "predict", "get_params")):
         raise InputError(f"{quote(model.path)} is not a scikit-learn classifier.")
     return found
+
+
+def import_libraries(models: Iterable[str]) -> None:
+    """Call before threads start: one must not meet a module that another has half imported."""
+    for model in map(find_model, models):
+        if model.library in _LEARNERS:
+            _estimator_class(model)
 
 
 def check_params(name: str, params: Mapping[str, Any]) -> None:
