@@ -182,8 +182,6 @@ def score(
     """Predictions, one row per input row. Findings are warnings, and are kept in `.attrs`."""
     predictions, report = score_table(folder, table, None, recipe, options)
     assert predictions is not None
-    if table is not None and not isinstance(table, str | os.PathLike) and hasattr(table, "index"):
-        predictions.index = table.index
     predictions.attrs = report
     for finding in report["findings"]:
         warnings.warn(finding["message"], stacklevel=2)

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kit import customers, fit
 from sklearn.base import clone
+from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.inspection import permutation_importance
 from sklearn.utils import estimator_checks
@@ -121,3 +122,14 @@ def test_the_quick_reading_of_a_few_cells_is_the_usual_one(values, column):
     mixed = {type(value) for value in values} >= {float, str}
     if quick is not None and not (mixed and column.decimal == ","):
         np.testing.assert_array_equal(quick, read_column(cells.as_cells(raw), column))
+
+
+@pytest.mark.parametrize("labels", [LABELS, TABLE["region"], LABELS.map({"no": 2, "yes": 1})])
+def test_ensembles_that_number_the_labels_get_the_same_model(labels):
+    rows = TABLE[["balance", "age"]]
+    model = fit(rows.assign(y=labels), "y").model
+    voting = VotingClassifier([("only", model)], voting="soft").fit(rows, labels)
+    direct, numbered = clone(model).fit(rows, labels), voting.estimators_[0]
+    np.testing.assert_allclose(voting.predict_proba(rows), direct.predict_proba(rows))
+    assert list(direct.classes_[numbered.predict(rows)]) == list(direct.predict(rows))
+    assert list(pickle.loads(pickle.dumps(numbered)).classes_) == list(range(labels.nunique()))

@@ -8,10 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from kedro.framework import project
+from kedro.pipeline import Node, Pipeline
 from kit import ROOT, customers, fit, kedro, numbers_of, saved
 
 import bakeoff
-from bakeoff.pipelines import training_pipeline
+from bakeoff.pipeline_registry import register_pipelines
+from bakeoff.pipelines import scoring_pipeline, training_pipeline
 
 PAGE = (ROOT / "docs/kedro.md").read_text(encoding="utf-8")
 TABLE = customers().assign(region=lambda t: t["region"].mask(t.index % 50 == 0, "test"))
@@ -101,6 +104,28 @@ def register_pipelines():
     assert "raw_table" not in done.stdout
 
 
+def test_what_feeds_or_follows_scoring_at_any_remove_is_no_part_of_training(monkeypatch):
+    links = {
+        "clean": ("customers", "source"),
+        "notes": ("summary", "note"),
+        "fetch": ("customers", "fresh"),
+        "before": ("fresh", "batch"),
+        "after": ("predictions", "top"),
+        "mail": ("top", "sent"),
+    }
+    own = {name: Pipeline([Node(lambda x: x, *link, name=name)]) for name, link in links.items()}
+    monkeypatch.setattr(project, "PACKAGE_NAME", "bakeoff")
+    monkeypatch.setattr(project, "find_pipelines", lambda raise_errors: own)
+    default = {node.name for node in register_pipelines()["__default__"].nodes}
+    assert default & set(links) == {"clean", "notes"}
+
+
+def test_a_scoring_node_keeps_the_batchs_index(trained):
+    batch, (node,) = TABLE.head(30).iloc[::-3], scoring_pipeline("batch").nodes
+    found = node.run({"batch": batch, "model": trained.model})["predictions"]
+    assert list(batch.join(found)["prediction"]) == list(trained.model.predict(batch))
+
+
 def test_a_clone_takes_the_usual_additions(tmp_path):
     for name in ("src", "conf"):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -108,11 +133,15 @@ def test_a_clone_takes_the_usual_additions(tmp_path):
         shutil.copy(ROOT / name, tmp_path)
     follow("In a clone of this project", tmp_path)
     study = ["--env", "studies/churn"]
-    assert "\nShip " in ran(tmp_path, *study).stdout
+    with Path("conf/studies/churn/catalog.yml").open("a") as file:
+        file.write("html_report: {type: text.TextDataset, filepath: data/copy.html}")
+    assert "\nShip " in ran(tmp_path, *study, "--params", "table.path=data/new.csv").stdout
     result, note = bakeoff.load("data/runs/churn"), tmp_path / "data/note.txt"
     assert result.summary["rows"]["read"] == (TABLE["region"] != "test").sum()
     assert note.read_text() == f"Sales: {result.verdict}"
     assert "kedro run --env studies/churn" in result.report.read_text()
+    assert "new.csv" not in result.report.read_text()
+    assert Path("data/copy.html").read_text() == result.report.read_text()
     ran(tmp_path, *study, "--pipelines", "notes", "--params", "team=Risk")
     assert note.read_text() == f"Risk: {result.verdict}"
     assert len(list(result.out.glob("runs/*/manifest.json"))) == 1

@@ -46,6 +46,8 @@ def score_table(
         if request.destination
         else (pd.concat(batch.chunks(), ignore_index=True), [])
     )
+    if isinstance(origin, pd.DataFrame) and isinstance(predictions, pd.DataFrame):
+        predictions.index = origin.index
     performance, worse = compare_with_promise(batch.labelled, model, model.card.profile)
     status = [Finding("status", [], model.card.caution)] if model.card.caution else []
     return predictions, {
@@ -89,7 +91,7 @@ class Batch:
         if broken and not self.request.settings.force:
             raise BrokenBatchError(
                 f"{origin_name(self.origin)} looks broken, so nothing was written. "
-                f"{' '.join(broken)} Mend it, or pass --force to score it as it is."
+                f"{' '.join(broken)} Mend it, or score it as it is with --force (force=True)."
             )
         if skipped := describe_notes(notes.skipped):
             findings.append(Finding("layout", [], f"Skipped {skipped}."))

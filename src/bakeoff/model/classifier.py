@@ -56,10 +56,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """A fitted model travels as its stored files, which later versions read too."""
         state = dict(vars(self))
         own = "model_" in state and getattr(self.blueprint, "design", None) is self.model_.design
-        return {"model_": self.model_} if own else state
+        return {"model_": self.model_, "classes_": self.classes_} if own else state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state if "blueprint" in state else self.of(state["model_"]).__dict__)
+        derived = {} if "blueprint" in state else vars(self.of(state["model_"]))
+        self.__dict__.update({**derived, **state})
 
     @property
     def threshold(self) -> float | None:
@@ -75,7 +76,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Fit the same choice again. Types, parameters, calibration and threshold stay."""
         blueprint, table = self._blueprint, _as_frame(X)
         classes = blueprint.task.classes
-        labels = classes.encode(cells.as_cells(pd.Series(column_or_1d(y, warn=True))))
+        given, order = column_or_1d(y, warn=True), np.argsort(classes.values)
+        labels = classes.encode(cells.as_cells(pd.Series(given)))
+        # scikit-learn's ensembles pass each label's position among the sorted labels.
+        numbered = (labels < 0).any() and given.dtype.kind in "iu" and set(given) <= set(order)
+        labels = order[given] if numbered else labels
         if len(labels) != len(table):
             raise InputError(f"There are {count(len(table), 'row')} but {len(labels):,} labels.")
         if (labels < 0).any():
@@ -85,7 +90,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         features, matrix = fit_features(typed, labels, units, columns, blueprint.preprocess)
         candidates = blueprint.design.candidates
         fits = [fit_candidate(blueprint, each, features, matrix, labels) for each in candidates]
-        return self._holding(assemble(blueprint, features, fits))
+        self._holding(assemble(blueprint, features, fits))
+        self.classes_ = np.arange(len(order)) if numbered else self.classes_
+        return self
 
     def _probabilities(self, X: Any) -> np.ndarray:
         if not hasattr(self, "model_"):
@@ -100,7 +107,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         probabilities = self._probabilities(X)
-        return self.model_.task.classes.values[self.model_.decide(probabilities)]
+        return self.classes_[np.argsort(self._order)[self.model_.decide(probabilities)]]
 
 
 def _as_frame(table: Any) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Under `kedro run`, find the study in the project's configuration."""
 
+import copy
 import difflib
 import os
 from pathlib import Path
@@ -13,11 +14,13 @@ from kedro.io import CatalogProtocol
 from bakeoff.errors import InputError
 from bakeoff.recipe import Recipe, parse_recipe
 from bakeoff.recipe.files import UNREADABLE, anchored
+from bakeoff.runs.direct import own_entries
 from bakeoff.runs.folder import folder_at
 from bakeoff.runs.hooks import RunHooks
 from bakeoff.runs.run import pin
-from bakeoff.runs.study import Study
+from bakeoff.runs.study import Entries, Study, role_of
 
+_SCORED = ("predictions", "batch_report")
 _MISSPELT = 0.8  # how alike a key must be to a section's name to count as a slip
 
 
@@ -31,14 +34,24 @@ def _is_the_users(key: str) -> bool:
     return bool({f"params:{key}", "parameters"} & taken)
 
 
+def _with_copies(entries: Entries) -> tuple[Entries, dict[str, str]]:
+    """A run is whole only in its folder, so an entry that replaces one of ours gets a copy."""
+    stored = {name: e for name, e in own_entries().items() if role_of(e) == "stored"}
+    replaced = [n for n in stored if n in entries and not role_of(entries[n]) and n not in _SCORED]
+    copies = {name: f"copy_of_{name}" for name in replaced}
+    ours = {name: copy.deepcopy(stored[name]) for name in replaced}
+    return entries | ours | {copies[name]: entries[name] for name in replaced}, copies
+
+
 class StudyContext(KedroContext):
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
         recipe = anchored(self._recipe(), self.project_path)
         env = self.env or self.config_loader.default_run_env  # type: ignore[attr-defined]
         out = recipe.run.out or self.project_path / "data" / "runs" / env.removeprefix("studies/")
-        entries = self.config_loader["catalog"]
-        self.study = Study(recipe, folder_at(out), entries, self._get_config_credentials, env=env)
+        entries, copies = _with_copies(self.config_loader["catalog"])
+        credentials = self._get_config_credentials
+        self.study = Study(recipe, folder_at(out), entries, credentials, env=env, copies=copies)
         self.config_loader["catalog"] = self.study.entries
         self._hook_manager.unregister(name="bakeoff-run")
         self._hook_manager.register(RunHooks(self.study), name="bakeoff-run")
@@ -78,6 +91,6 @@ class StudyContext(KedroContext):
         last = (folder.tested() or folder.manifests())[-1:]
         finished = {name: m.version(name) for m in last for name in m.files}
         for name in self.study.entries:
-            if self.study.has(name) and name not in ("predictions", "batch_report"):
+            if self.study.has(name) and name not in _SCORED:
                 pin(catalog, name, finished.get(name, "no finished run"))
         return catalog

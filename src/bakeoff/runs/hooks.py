@@ -36,7 +36,7 @@ class RunHooks:
             )
         if "ParallelRunner" in run_params["runner"] and kind is not Run:
             raise InputError("The fits already use every core, so use Kedro's default runner.")
-        self.run = run
+        self.run, self.catalog = run, catalog
         run.start(catalog)
 
     @hook_impl
@@ -49,9 +49,11 @@ class RunHooks:
             self.run.before_saving(dataset_name)
 
     @hook_impl
-    def after_dataset_saved(self, dataset_name: str) -> None:
+    def after_dataset_saved(self, dataset_name: str, data: Any) -> None:
         if self.run:
             self.run.after_saving(dataset_name)
+            if dataset_name in self.study.copies:
+                self.catalog.save(self.study.copies[dataset_name], data)
 
     @hook_impl
     def after_pipeline_run(self, catalog: CatalogProtocol) -> None:

@@ -10,6 +10,7 @@ from kedro.io import CatalogProtocol, MemoryDataset
 from bakeoff.access import ANYONE, OWNER, access_of
 from bakeoff.batch.score import ScoringRequest
 from bakeoff.batch.write import Destination
+from bakeoff.errors import InputError
 from bakeoff.runs.readers import readers_of
 from bakeoff.runs.remote import UploadDataset, check_destination
 from bakeoff.runs.run import Run, give
@@ -34,6 +35,11 @@ class Scoring(Run):
         run = StoredRun(folder, folder.find(settings.run))
         self._read_from(run, catalog)
         from_file = "batch" in self.pipeline.inputs() and "batch" not in study.frames
+        if from_file and study.entries.get("batch", {}).get("location", "") is None:
+            raise InputError(
+                "There is no table to score. Set scoring.path, or name the pipeline that outputs "
+                "batch as well: --pipelines NAME,scoring."
+            )
         self.access = readers_of(study.batch, folder.path) if from_file else OWNER
         self.access &= access_of(run.path("model"), folder.path)
         self.writes.discard("predictions")  # they have permissions of their own

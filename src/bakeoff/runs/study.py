@@ -32,6 +32,7 @@ class Study:
     in_memory: bool = False  # return the predictions and write no file
     started: float = field(default_factory=time.time)
     env: str | None = None  # under `kedro run`
+    copies: dict[str, str] = field(default_factory=dict)  # the user's entry that gets a copy
 
     def __post_init__(self) -> None:
         self.entries = {name: self._bound(name, entry) for name, entry in self.entries.items()}

@@ -1,6 +1,7 @@
 """A training run, whole or partial. It claims its place first, and writes its manifest last."""
 
 import json
+import logging
 import shlex
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from kedro.io import CatalogProtocol
 
 from bakeoff.access import OWNER, access_of
 from bakeoff.bundle import jsonable
-from bakeoff.errors import InputError, quote
+from bakeoff.errors import InputError, listing, quote
 from bakeoff.files import FORMAT, write_whole
 from bakeoff.model.libraries import installed
 from bakeoff.recipe.files import as_yaml, recorded
@@ -27,6 +28,9 @@ from bakeoff.table.names import name_key
 from bakeoff.table.values.cells import from_frame
 from bakeoff.task.binary import Binary
 
+log = logging.getLogger(__name__)
+
+_WHOLE = ("reading", "model", "summary", "html_report")
 _RESULT = ("status", "winner", "metric", "threshold", "beats_baseline", "rows", "learners")
 
 
@@ -41,6 +45,7 @@ class Training(Run):
         return free and "data_processing.read_table" in readers
 
     def _provide(self, catalog: CatalogProtocol) -> None:
+        self._forget_unread_table()
         study, recipe, folder = self.study, self.study.recipe, self.study.folder
         manifests = folder.manifests()
         self._check(manifests)
@@ -66,6 +71,13 @@ class Training(Run):
         report, last = str(self.path("html_report")), self._last_binary(manifests)
         give(catalog, run_facts=RunFacts(self.id, study.started, text, report, command, last))
 
+    def _forget_unread_table(self) -> None:
+        recipe = self.study.recipe
+        if "source" in self.pipeline.all_outputs() and (recipe.table.path or recipe.table.dataset):
+            log.warning("The recipe's table is not read: a node of yours outputs source.")
+            table = recipe.table.model_copy(update={"path": None, "dataset": None})
+            self.study.recipe = recipe.model_copy(update={"table": table})
+
     def _check(self, manifests: list[Manifest]) -> None:
         study, target = self.study, self.study.recipe.target.column
         nowhere = self._reads_recipes_table and study.entries["source"].get("location", "") is None
@@ -74,6 +86,11 @@ class Training(Run):
                 "There is no table to read. Give one, or set table.path in the recipe."
             )
         check_recipe(study.recipe)
+        if lost := [name for name in _WHOLE if not study.has(name)]:
+            raise InputError(
+                f"A study's folder needs bakeoff's own catalog entry for {listing(lost)}. Restore "
+                "it in conf/base, and put yours in the study's catalog, where it gets a copy."
+            )
         if manifests and name_key(manifests[-1].target) != name_key(target):
             raise InputError(
                 f"{study.folder.path} holds runs for the target {quote(manifests[-1].target)}, not "
