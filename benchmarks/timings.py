@@ -97,6 +97,7 @@ def one_table(table: pd.DataFrame, folder: Path, every_door: bool) -> dict[str, 
 def formats(folder: Path) -> pd.DataFrame:
     from bakeoff.recipe import Source
     from bakeoff.table.read.files import read_table
+    from bakeoff.table.read.request import Request
 
     found = {}
     for rows in (3_000, 30_000):
@@ -107,7 +108,7 @@ def formats(folder: Path) -> pd.DataFrame:
                 path, index=False
             )
             started = time.perf_counter()
-            read_table(str(path), Source(), ["y"])
+            read_table(str(path), Request(path.name, Source(), ["y"]))
             found.setdefault(f"{rows:,} x 20", {})[suffix] = time.perf_counter() - started
     return pd.DataFrame(found).T
 

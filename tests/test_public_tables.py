@@ -12,6 +12,7 @@ from bakeoff import InputError
 
 INDEX = SHARED / "tables" / "index.csv"
 TABLES = list(csv.DictReader(INDEX.read_text().splitlines())) if INDEX.exists() else []
+CASES = sorted([*SHARED.glob("cases/*"), *SHARED.glob("forms/*")])
 
 
 def assert_mentions(words, text):
@@ -19,11 +20,12 @@ def assert_mentions(words, text):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("folder", sorted(SHARED.glob("cases/*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("folder", CASES, ids=lambda path: path.name)
 def test_a_case_does_what_it_says(folder):
     case = json.loads((folder / "case.json").read_text())
+    table, new = folder / case.get("file", "train.csv"), folder / case.get("new_file", "new.csv")
     arguments = {
-        "table": folder / "train.csv",
+        "table": table,
         "target": case["target"],
         "positive": case["positive"],
         "models": "logistic_regression,lightgbm",
@@ -33,6 +35,7 @@ def test_a_case_does_what_it_says(folder):
             bakeoff.run(**arguments)
         return assert_mentions(case["mentions"], refusal.value)
     result = bakeoff.run(**arguments)
+    assert case.get("rows") in (None, result.summary["rows"]["read"])
     assert_mentions(case.get("mentions"), result.summary["findings"])
     assert (
         case.get("min_auc", 0)
@@ -41,14 +44,14 @@ def test_a_case_does_what_it_says(folder):
     )
     if case.get("score_expect") == "refuse":
         with pytest.raises(InputError) as refusal:
-            bakeoff.score(result.out, folder / "new.csv")
+            bakeoff.score(result.out, new)
         assert_mentions(case["score_mentions"], refusal.value)
     elif "score_expect" in case:
-        scored = bakeoff.score(result.out, folder / "new.csv")
+        scored = bakeoff.score(result.out, new)
         assert len(scored) == case["score_rows"]
         assert_mentions(case.get("score_mentions"), scored.attrs["findings"])
         if case.get("same_as_first_rows"):
-            first = bakeoff.score(result.out, folder / "train.csv").head(len(scored))
+            first = bakeoff.score(result.out, table).head(len(scored))
             np.testing.assert_allclose(scored.iloc[:, -1], first.iloc[:, -1])
 
 

@@ -54,9 +54,13 @@ OWNER, GROUP, ANYONE = Access(0o700), Access(0o770), Access(0o777)
 
 
 def access_of(path: Path, copy: Path) -> Access:
-    """By the file's permissions, and those of the folders above it that are not above its copy."""
+    """By its permissions, those of all in it, and those of folders above it but not its copy."""
     path, shared, access = path.resolve(), [copy.resolve(), *copy.resolve().parents], ANYONE
-    for step in (path, *(parent for parent in path.parents if parent not in shared)):
+    for step in (
+        path,
+        *path.rglob("*"),
+        *(parent for parent in path.parents if parent not in shared),
+    ):
         found = step.stat()
         others = stat.S_IXOTH if stat.S_ISDIR(found.st_mode) else stat.S_IROTH
         if not found.st_mode & others:

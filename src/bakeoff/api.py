@@ -87,7 +87,7 @@ def _place(table: Any, dataset: str, part: dict[str, Any], key: str) -> dict[str
     if isinstance(table, str | os.PathLike):
         part[key] = location(table)
     elif table is not None:
-        from bakeoff.table.read.files import as_origin
+        from bakeoff.table.read.places import as_origin
 
         part.pop(key, None)
         return {dataset: as_origin(table)}
@@ -157,7 +157,7 @@ def score_table(
     """The predictions, unless they go to `out`, and the batch's report."""
     found = folder_at(folder)
     scoring = section(_settings(recipe), "scoring")
-    scoring |= {name: value for name, value in options.items() if value is not None}
+    scoring |= {name: value for name, value in options.items() if value not in (None, ())}
     frames = _place(table, "batch", scoring, "path")
     if table is None and not (scoring.get("path") or scoring.get("dataset")):
         raise InputError("There is no table to score. Give one, or set scoring.path in the recipe.")

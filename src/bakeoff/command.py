@@ -136,6 +136,9 @@ def run(table: str | None, as_json: bool, **options: Any) -> None:
 @_run
 @_flag("--explain", help="Add each row's three main reasons.")
 @_flag("--force", help="Score a batch that looks broken.")
+@click.option(
+    "--accept", metavar="COLUMN", multiple=True, help="Do not check this column. May be repeated."
+)
 @click.option("--recipe", metavar="FILE", help="Take settings from this recipe's scoring section.")
 @_reading
 @_json

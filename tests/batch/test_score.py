@@ -9,7 +9,7 @@ import bakeoff
 from bakeoff import BrokenBatchError, InputError
 from bakeoff.batch.checks import broken_columns
 from bakeoff.batch.write import would_run
-from bakeoff.table.read import files
+from bakeoff.table.read import text, typed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -28,7 +28,7 @@ def test_a_streamed_file_gets_one_row_per_row_with_its_ids(trained, tmp_path, mo
     table = batch(2_500).assign(customer=[f"00{n}" for n in range(2_500)])
     path, out = tmp_path / f"in.{suffix}", tmp_path / "new" / f"out.{suffix}"
     getattr(table, f"to_{suffix}")(path, index=False)
-    monkeypatch.setattr(files, "_CHUNK_CELLS", 5_000)
+    monkeypatch.setattr(text if suffix == "csv" else typed, "CHUNK_CELLS", 5_000)
     bakeoff.api.score_table(trained.out, path, out, None, {})
     found = pd.read_csv(out, dtype={"customer": str}) if suffix == "csv" else pd.read_parquet(out)
     assert list(found) == ["customer", "prediction", "probability_no", "probability_yes"]
@@ -116,7 +116,7 @@ def test_clean_batches_stay_quiet(trained):
         ({"age": lambda t: t["age"] - 9}, ("score_shift",)),
         ({"age": lambda t: t["age"].mask(t.index % 9 == 0)}, ("gaps", "age")),
         ({"region": lambda t: t["region"].mask(t.index % 20 == 0, "isles")}, ("unseen", "region")),
-        ({"visits": lambda t: t["visits"] * 100}, ("shift", "visits")),
+        ({"visits": lambda t: t["visits"] + 2}, ("shift", "visits")),
     ],
 )
 def test_a_change_is_found(trained, change, expected):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from kit import Prepared, customers, numbers_of, saved
 
 from bakeoff import InputError
-from bakeoff.table.read import files
+from bakeoff.table.read import request, text
 
 DAYS = np.random.default_rng(1).integers(0, 900, 150)
 TABLE = customers(150).assign(
@@ -169,7 +169,7 @@ def test_chunks_join_up(tmp_path, monkeypatch):
     table = customers(2_500)
     path = saved(table, tmp_path / "t.csv")
     path.write_text(path.read_text() + "\nTotal,123\n")
-    monkeypatch.setattr(files, "_CHUNK_CELLS", 10)
+    monkeypatch.setattr(text, "CHUNK_CELLS", 10)
     assert_same(Prepared(path), Prepared(table))
 
 
@@ -183,7 +183,7 @@ def test_chunks_join_up(tmp_path, monkeypatch):
         ("t.csv", b'a,renewed\n1,yes\n2,no\n"3,no\n', "quote"),
         ("t.xlsx", b"no workbook", "cannot be read"),
         ("t.parquet", b"no parquet", "cannot be read"),
-        ("t.csv.gz", b"no gzip", "cannot be read"),
+        ("t.csv.gz", gzip.compress(b"a,renewed\n" * 99)[:-12], "cut off"),
     ],
 )
 def test_a_damaged_file_is_refused_with_its_cause(tmp_path, name, content, message):
@@ -194,6 +194,6 @@ def test_a_damaged_file_is_refused_with_its_cause(tmp_path, name, content, messa
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_ROWS", 100), ("MAX_COLUMNS", 3)])
 def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, limit, value):
-    monkeypatch.setattr(files, limit, value)
+    monkeypatch.setattr(request, limit, value)
     with pytest.raises(InputError, match="limit"):
         Prepared(saved(TABLE, tmp_path / "t.csv"))

@@ -7,7 +7,7 @@ from kit import Prepared, customers, fit, saved
 
 from bakeoff import InputError
 from bakeoff.model.features.fitting import fit_features
-from bakeoff.table.values.dates import read_dates
+from bakeoff.table.values.dates import Calendar, read_dates
 from bakeoff.table.values.numbers import read_numbers
 
 
@@ -47,7 +47,7 @@ def test_numbers_as_people_type_them(cell, value):
     ],
 )
 def test_dates_as_people_type_them(cell):
-    days = read_dates(text(cell), "day_first")[0]
+    days = read_dates(text(cell), "day_first", Calendar())[0]
     assert pd.Timestamp(round(days * 86_400), unit="s") == pd.Timestamp("2024-03-05 14:30")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.audit import leaks
-from bakeoff.audit.ids import is_id, named_like_id
+from bakeoff.audit.ids import judge_codes, named_like_id
 from bakeoff.audit.rows import Problem
 from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.findings import Finding
@@ -19,7 +19,8 @@ from bakeoff.table.derive import Timeline
 from bakeoff.table.names import find_columns
 from bakeoff.table.read.source import Reading
 from bakeoff.table.values import cells
-from bakeoff.table.values.columns import VOCABULARY, Column, describe_columns, read_columns
+from bakeoff.table.values.columns import VOCABULARY, Column, read_columns
+from bakeoff.table.values.describe import describe_columns
 from bakeoff.task.kinds import AnyTask
 from bakeoff.task.observations import Observations
 
@@ -42,7 +43,8 @@ class Audit:
     findings: list[Finding]  # all so far
 
     def schema(self, timeline: Timeline) -> Schema:
-        return Schema(self.columns, self.task.classes.column, self.missing, timeline, VOCABULARY)
+        target, encoding = self.task.classes.column, self.reading.encoding
+        return Schema(self.columns, target, self.missing, timeline, VOCABULARY, encoding)
 
 
 def audit_rows(
@@ -66,17 +68,16 @@ def audit_rows(
     if recipe.use is not None:
         aside = {name: "not in columns.use" for name in rows if name not in kept} | aside
     aside = {name: "splits the rows" for name in keys if name not in kept} | aside
-    places = known.row
-    cases = len(rows) if known.group is not None else len(pd.unique(known.unit))
-    ids = [n for n in rows if n not in reserved and n not in kept and is_id(rows[n], places, cases)]
-    ids = [name for name in ids if name not in stated] + find(recipe.ids)
-    findings = []
-    if fresh := [name for name in ids if name not in aside]:
-        message = (
-            f"Set aside as an id, which tells rows apart but cannot predict: {listing(fresh, 20)}."
-        )
-        findings.append(Finding("id", fresh, f"{message} {_KEEP}"))
-        aside |= dict.fromkeys(fresh, _ID)
+    open_to_doubt = [name for name in rows if name not in reserved and name not in stated]
+    reasons, usable = judge_codes(rows[open_to_doubt], known, kept)
+    stated |= usable
+    ids, findings = [*reasons, *find(recipe.ids)], []
+    for why in dict.fromkeys(reasons.get(name, "was named as one") for name in ids):
+        alike = [n for n in ids if n not in aside and reasons.get(n, "was named as one") == why]
+        if fresh := list(dict.fromkeys(alike)):
+            message = f"Set aside as an id, since it {why}: {listing(fresh, 20)}. {_KEEP}"
+            findings.append(Finding("id", fresh, message))
+            aside |= dict.fromkeys(fresh, _ID)
 
     columns = describe_columns(rows[[n for n in rows if n not in aside]], stated, reading.notation)
     typed = read_columns(rows, columns)
@@ -95,8 +96,8 @@ def audit_rows(
             aside |= {} if name in kept else {name: _GIVEAWAY}
     columns = [column for column in columns if column.name not in aside]
     if not columns:
-        reasons = "; ".join(f"{quote(name)}: {why}" for name, why in list(aside.items())[:10])
-        raise InputError(f"No column is left to learn from ({reasons}). Pass --keep to use one.")
+        fates = "; ".join(f"{quote(name)}: {why}" for name, why in list(aside.items())[:10])
+        raise InputError(f"No column is left to learn from ({fates}). Pass --keep to use one.")
     check_steps(preprocess, columns)
 
     doubts = (
@@ -146,6 +147,12 @@ def _column_findings(raw: pd.Series, typed: pd.Series, column: Column) -> list[F
             notes.append(
                 ("values", f"{message}, such as letter case or spaces, counted as that one.")
             )
+    if (quantity := column.quantity) and len(quantity.currencies) > 1:
+        message = f"{name} is in {listing(quantity.currencies)}. No exchange rate was applied."
+        notes.append(("values", message))
+    if quantity and len({times for times, _ in quantity.units.values()}) > 1:
+        usual = next(unit for unit, scale in quantity.units.items() if scale == (1, 0))
+        notes.append(("types", f"{name} has several units, and is read in {quote(usual)}."))
     if column.kind == "text":
         notes.append(("types", f"{name} is free text; the model reads its words."))
     elif column.kind == "date":

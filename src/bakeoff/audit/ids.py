@@ -1,46 +1,127 @@
-"""Tell ids and row counters from measurements."""
+"""Tell ids and row counters from measurements. Differing in every row is not evidence enough."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
+from bakeoff.model.features import signal
+from bakeoff.model.features.fitting import FEW_LEVELS
+from bakeoff.model.features.words import fit_words
+from bakeoff.recipe import Kind
 from bakeoff.table.values import cells
-from bakeoff.table.values.columns import guess_kind
-from bakeoff.table.values.numbers import read_numbers
+from bakeoff.table.values.columns import Notation, read_column
+from bakeoff.table.values.describe import describe_columns, guess_kind, holds_numbers
+from bakeoff.task.observations import Observations
 
 _FEWEST = 20
 _SAMPLE = 20_000
+_READ_ROWS = 3_000  # for trying a column as text
 _ID_WORD = re.compile(r"(?i:(^|[^a-z])(id|uuid|guid|key|ref|no|nr)$|^id[^a-z])|[a-z](Id|ID)$")
+_UNIQUE = "differs in nearly every row"
 
 
 def named_like_id(name: str) -> bool:
     return bool(_ID_WORD.search(name))
 
 
-def is_id(column: pd.Series, places: np.ndarray, cases: int) -> bool:
-    """A code or whole number that nearly every case has to itself.
+def _alone(labels: np.ndarray, parts: np.ndarray, codes: np.ndarray) -> float:
+    return signal.auc(labels, signal.lifts(codes, labels, parts))
 
-    `places` are the rows' places in the file, and `cases` is the number of rows less copies.
-    """
-    some = slice(None, None, len(column) // _SAMPLE + 1)
-    sample = column.iloc[some]
-    if cases < _FEWEST and not named_like_id(str(column.name)):
-        return False
-    if sample.nunique() < 0.9 * len(sample) * cases / len(column):
-        return False
-    kind = guess_kind(sample)
-    if kind == "category":
-        return bool(cells.as_text(column).nunique() >= 0.95 * cases)
-    values = read_numbers(sample) if kind == "number" else np.array([])
+
+def _by_chance(labels: np.ndarray) -> float:
+    """The ROC AUC that noise reaches about once in a thousand columns."""
+    rarer = max(len(labels) - np.bincount(labels).max(), 1)
+    return 0.5 + max(1.3 / np.sqrt(rarer), 0.02)
+
+
+def _numbers(column: pd.Series, kind: Kind) -> tuple[np.ndarray, bool] | None:
+    """Its numbers under any text that all cells share, and whether they are written as amounts."""
+    if kind != "number" and not holds_numbers(column[~cells.is_gap(column)], any_prefix=True):
+        return None
+    name = str(column.name)
+    (described,) = describe_columns(column.to_frame(), {name: "number"}, Notation())
+    values, quantity = np.asarray(read_column(column, described)), described.quantity
+    marked = kind == "number" and quantity and (quantity.units or quantity.currencies)
+    return values, bool(marked or np.any(values % 1 > 0))
+
+
+def _counts_rows(values: np.ndarray, places: np.ndarray) -> bool:
     filled = np.isfinite(values)
-    if not filled.any() or np.any(values[filled] % 1) or column.nunique() < 0.98 * cases:
-        return False
-    values, order = values[filled], places[some][filled]
-    dense = np.ptp(values) < 3 * (places.max() + 1)
+    values, order = values[filled], places[filled]
     # A table sorted by an amount rises too, but not in equal steps.
     steps = np.diff(values[np.argsort(order)]) / np.diff(np.sort(order))
     counts_up = len(steps) > 0 and np.mean(steps == np.median(steps)) > 0.5
-    fixed_width = values.min() >= 1e8 and len(set(np.log10(values).astype(int))) == 1
-    named = named_like_id(str(column.name)) or str(column.name).lower().endswith("number")
-    return bool(dense or counts_up or fixed_width or named)
+    return bool(len(values) and (np.ptp(values) < 3 * (places.max() + 1) or counts_up))
+
+
+def _judge(column: pd.Series, unique: bool, rows: Observations) -> tuple[str | None, Kind | None]:
+    """Why the column is an id, if it is; and the type under which a model can use it."""
+    name, kind = str(column.name), guess_kind(column)
+    named = named_like_id(name) or (kind == "number" and name.lower().endswith("number"))
+    if kind == "date" and named and unique and column.dtype.kind != "M":
+        kind = "number" if cells.as_text(column).str.fullmatch(r"\d*").all() else kind
+    if kind not in ("number", "category") or (kind == "number" and not unique):
+        return None, None
+    values, amounts = _numbers(column, kind) or (None, False)
+    labels, parts = signal.main_classes(rows.label), signal.parts_of(rows.unit)
+    by_size = 0 if values is None else _alone(labels, parts, signal.by_range(values, 10))
+    if not unique:  # a code's own rates serve unless its size says clearly more
+        by_code = max(_alone(labels, parts, cells.keyed(column)[0]), 0.5) if by_size else 0.5
+        return None, "number" if not named and by_size - by_code > _by_chance(
+            labels
+        ) - 0.5 else None
+    if kind == "number" and (amounts or values is None):
+        return None, None
+    usable: Kind = "text" if values is None else "number"
+    if named:
+        return f"is named like one and {_UNIQUE}", usable
+    if values is not None and _counts_rows(values, rows.row):
+        return "numbers the rows", usable
+    if kind == "number" and values is not None:
+        sizes = np.log10(values[values > 0]).astype(int)
+        if not len(sizes) or sizes.min() < 8 or np.ptp(sizes) or by_size > _by_chance(labels):
+            return None, None
+        return f"{_UNIQUE}, has a fixed width, and by its size predicts nothing", usable
+    if abs(np.corrcoef(column.rank(), rows.row.argsort().argsort())[0, 1]) > 0.95:
+        return f"{_UNIQUE} and follows the order of the rows", usable
+    if by_size > _by_chance(labels):
+        return None, "number"
+    some = slice(None, None, len(column) // _READ_ROWS + 1)
+    labels, parts = signal.main_classes(rows.label[some]), signal.parts_of(rows.unit[some])
+    if labels.any() and signal.auc(
+        labels, _word_scores(column.iloc[some], labels, parts)
+    ) > _by_chance(labels):
+        return None, "text"
+    return f"{_UNIQUE}, and read as a number or as text predicts nothing", usable
+
+
+def _word_scores(text: pd.Series, labels: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    scores = fit_words(text, labels, parts)[1]
+    return np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
+
+
+def judge_codes(
+    table: pd.DataFrame, known: Observations, kept: Collection[str]
+) -> tuple[dict[str, str], dict[str, Kind]]:
+    """The ids, each with its evidence; and the types of columns that only look like codes."""
+    cases = len(known) if known.group is not None else len(pd.unique(known.unit))
+    some = slice(None, None, len(table) // _SAMPLE + 1)
+    reasons, kinds, rows = {}, {}, known.take(some)
+    for name in table.columns:
+        column = table[name]
+        sample = column.iloc[some].reset_index(drop=True)
+        different = sample.nunique()
+        unique = different >= 0.9 * len(sample) * cases / len(column)
+        unique = unique and (cases >= _FEWEST or named_like_id(name))
+        if unique:
+            plain = not cells.is_text(sample) or guess_kind(sample) == "number"
+            unique = column.nunique() >= (0.98 if plain else 0.95) * cases
+        if unique or (cells.is_text(column) and different > FEW_LEVELS):
+            why, kind = _judge(sample, unique, rows)
+            if why and name not in kept:
+                reasons[name] = why
+            elif kind:
+                kinds[name] = kind
+    return reasons, kinds

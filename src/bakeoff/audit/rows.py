@@ -48,7 +48,7 @@ def label_rows(
     typed_as = {found: types[n] for n, found in match_columns(types, rows.columns).items()}
     classes, about_labels = find_classes(
         rows[name][rows.index < reading.rows],
-        typed=reading.typed,
+        held_as=reading.label_type,
         markers_stated=markers == []
         or (isinstance(markers, dict) and bool(match_columns([name], markers))),
         is_category=typed_as.get(name) == "category",

@@ -1,173 +1,225 @@
-"""Hold a batch's counts against the profile. A change must be both real and large to be told."""
+"""Hold a sample of a batch against the profile, and weigh each change by what it does."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
+from bakeoff.batch import breaks
+from bakeoff.batch.reference import BY_CHANCE, Compared, more_than
 from bakeoff.errors import count, listing, quote
 from bakeoff.findings import Finding
-from bakeoff.model.profile import ColumnProfile, Profile, Tally, countable, tally
+from bakeoff.model.profile import Profile
+from bakeoff.model.spec import Model
 from bakeoff.table.values.columns import Column
 
 _FALSE_ALARMS = 0.01  # per batch, shared among its tests
-_SHIFT = 0.12  # the share of rows that must move; half a standard deviation moves about 0.2
 LEANED_ON = 0.05  # of the profile's weight
-_BY_CHANCE = 1e-4  # per column: a refusal stops someone's night
-# Any row may be odd once in twenty times, whatever training saw. So it takes four rows that are
-# all odd in one way to refuse a batch.
-_ODD_ROW = 0.05
-_FEW_ROWS = 100
+_MATTERS = 0.15  # of the usual distance between a score and the middle one
+_SEGMENT = 0.3  # the share of rows by which a sound column shows them to be a segment
+MOST_STRAYS = 40
+_TOLD, _WEIGHED, _WEIGHED_ROWS = 3, 12, 1_000
+
+Strays = Mapping[str, Sequence[str]]  # by column: cells that hold no value that the model knows
 
 
-def _more_than(found: int, rows: int, share: float, effect: float, alpha: float) -> bool:
-    return found > 0 and found / rows >= share + effect and bdtrc(found - 1, rows, share) < alpha
+@dataclass(frozen=True)
+class Change:
+    check: str
+    message: str
+    mended: dict[str, np.ndarray]  # the columns as they would be without it
+    weight: float
+    is_fault: bool = False
 
 
-def _shift(before: Tally, now: Tally, alpha: float) -> float:
-    """The largest change in a share of rows, if real: Kolmogorov and Smirnov's test at the cuts."""
-    if not before.filled or not now.filled or not before.at_cuts:
-        return 0
-    moved = np.abs(np.array(now.at_cuts) / now.filled - np.array(before.at_cuts) / before.filled)
-    chance = np.sqrt(-np.log(alpha / 2) / 2 * (1 / now.filled + 1 / before.filled))
-    return float(moved.max()) if moved.max() >= max(_SHIFT, chance) else 0
-
-
-def _factor(before: Tally, now: Tally) -> float:
-    """How many times larger the column's typical non-zero value has become."""
-    if min(before.nonzero, now.nonzero) < 4:
-        return 1
-    return float(10 ** (now.magnitude / now.nonzero - before.magnitude / before.nonzero))
-
-
-def _beyond_chance(found: int, rows: int, seen: int, trained: int) -> bool:
-    """Whether so many of the rows are odd that training's share of such rows cannot explain it."""
-    return _more_than(found, rows, max((seen + 1) / (trained + 2), _ODD_ROW), 0, _BY_CHANCE)
-
-
-def _breakage(column: Column, profile: ColumnProfile, now: Tally) -> str | None:
-    before = profile.tally
-    lost = now.filled < 0.2 * now.rows * before.filled / before.rows
-    if lost and _beyond_chance(now.gaps, now.rows, before.gaps, before.rows):
-        return f"is empty or unreadable in {now.gaps / now.rows:.0%} of the rows"
-    recoded = column.has_levels and now.unseen > now.filled * (0.4 + 0.6 * profile.novelty)
-    novel = round(profile.novelty * before.filled)
-    if recoded and _beyond_chance(now.unseen, now.filled, novel, before.filled):
-        return f"holds codes that training never saw in {now.unseen / now.rows:.0%} of the rows"
-    return _changed_scale(profile, now) if column.kind == "number" else None
-
-
-def _factor_by_chance(profile: ColumnProfile, now: Tally) -> float:
-    """Four standard errors of the factor, from how widely training's quantiles differ in size."""
-    sizes = np.log10([abs(cut) for cut in profile.scale.cuts if abs(cut) > 1e-300])
-    spread = max(float(sizes.std()), 0.25) if len(sizes) >= 5 else 1
-    return float(10 ** min(4 * spread / np.sqrt(max(now.nonzero, 1)), 300))
-
-
-def _one_segment(profile: ColumnProfile, now: Tally) -> bool:
-    """A few rows of a size that is common in training, such as those of the newest customers."""
-    sizes = np.log10([abs(cut) for cut in profile.scale.cuts[1:-1] if abs(cut) > 1e-300])
-    typical = now.magnitude / now.nonzero
-    return now.rows < _FEW_ROWS and len(sizes) > 0 and sizes.min() <= typical <= sizes.max()
-
-
-def _changed_scale(profile: ColumnProfile, now: Tally) -> str | None:
-    before, scale = profile.tally, profile.scale
-    factor = _factor(before, now)
-    size, few_values = max(factor, 1 / factor), len(scale.cuts) <= 8
-    if size >= max(8, _factor_by_chance(profile, now)) and not _one_segment(profile, now):
-        way = "large" if factor > 1 else "small"
-        return f"has values about {size:,.3g} times as {way} as in training"
-    zeros = before.filled - before.nonzero
-    zeroed = not now.nonzero and not few_values and zeros < before.filled / 2
-    if zeroed and _beyond_chance(now.filled, now.filled, zeros, before.filled):
-        return "is 0 in every row"
-    if scale.low >= 1900 and scale.high <= 2100 and size < 1.02:  # later years are no drift
-        return None
-    recoded = few_values and now.far > now.filled / 20 and _shift(before, now, 1e-6) > 0.4
-    outside = now.far > now.filled / 2 and _beyond_chance(now.far, now.filled, 0, before.filled)
-    if recoded or outside:
-        return f"lies far outside its training range in {now.far / now.rows:.0%} of the rows"
-    return None
-
-
-def _leaned_on(
-    typed: pd.DataFrame, columns: list[Column], profile: Profile
-) -> Iterator[tuple[Column, ColumnProfile, Tally]]:
+def _leaned_on(typed: pd.DataFrame, columns: list[Column], profile: Profile) -> Iterator[Compared]:
     for column in columns:
         if (own := profile.columns[column.name]).weight >= LEANED_ON:
-            yield column, own, tally(countable(typed[column.name], column), own.scale)
+            yield Compared.of(column, own, typed[column.name])
 
 
-def broken_columns(typed: pd.DataFrame, columns: list[Column], profile: Profile) -> dict[str, str]:
-    """How each column is broken, among those that the model leans on."""
-    counted = _leaned_on(typed, columns, profile)
-    return {c.name: how for c, own, now in counted if (how := _breakage(c, own, now))}
+def broken_columns(
+    typed: pd.DataFrame, columns: list[Column], profile: Profile, strays: Strays | None = None
+) -> dict[str, str]:
+    """How each column of a whole table is broken, among those that the model leans on."""
+    found = {
+        one.column.name: breaks.breakage(one, (strays or {}).get(one.column.name, ()), segment=None)
+        for one in _leaned_on(typed, columns, profile)
+    }
+    return {name: how for name, how in found.items() if how}
 
 
 def shifted_columns(
     typed: pd.DataFrame, columns: list[Column], profile: Profile
 ) -> dict[str, float]:
     """The share of each column's rows that has moved, among those that the model leans on."""
-    counted = _leaned_on(typed, [c for c in columns if c.kind != "date"], profile)
-    return {c.name: _shift(own.tally, now, _BY_CHANCE) for c, own, now in counted}
+    return {one.column.name: one.shift(BY_CHANCE) for one in _leaned_on(typed, columns, profile)}
 
 
-def _column_findings(
-    column: Column, profile: ColumnProfile, now: Tally, strays: list[str], alpha: float
-) -> Iterator[Finding]:
-    name, before = quote(column.name), profile.tally
-    broken = _breakage(column, profile, now)
-    such_as = f", such as {listing(strays, 3)}" if strays else ""
-    if broken:
-        check = "broken" if profile.weight >= LEANED_ON else "shift"
-        yield Finding(check, [column.name], f"{name} {broken}{such_as}.")
-        return
+def _how_shifted(one: Compared) -> str:
+    column, at = one.column, int(np.argmax(np.abs(one.moves)))
+    cut, before, now = one.cuts[at], one.shares[at], one.shares[at] + one.moves[at]
+    if column.has_levels:
+        return f"is {quote(column.show(cut))} in {now:.0%} of the rows, against {before:.0%}"
+    way = "lower" if now > before else "higher"
+    middle, usual = np.median(one.filled), float(one.training_quantile(0.5))
+    if abs(one.share_up_to(middle) - one.share_up_to(usual + 1e-9)) > one.distance / 2:
+        return f"is {way}: its median is {column.show(middle)}, against {column.show(usual)}"
+    side = "below" if np.nextafter(cut, np.inf) in one.cuts else "at most"
+    bound = f"{side} {column.show(round(cut, 12) + 0)}"
+    return f"is {bound} in {now:.0%} of the rows, against {before:.0%}"
+
+
+def _change(one: Compared, strays: Sequence[str], segment: bool, alpha: float) -> Change | None:
+    """The most telling one."""
+    name, before, now, profile = one.column.name, one.before, one.now, one.profile
+    such_as = f", such as {listing(strays[:3])}" if strays else ""
+
+    def change(
+        check: str, how: str, is_fault: bool = False, rows: np.ndarray | None = None
+    ) -> Change:
+        mended = (
+            one.mended()
+            if rows is None
+            else np.where(
+                rows, one.holding(np.where(rows, one.values, np.nan)).mended(), one.values
+            )
+        )
+        return Change(check, f"{quote(name)} {how}.", {name: mended}, profile.weight, is_fault)
+
+    if how := breaks.breakage(one, strays, segment=segment):
+        return change("shift", how + such_as, True)
+    if outside := breaks.partly_outside(one, alpha):
+        return change("shift", *outside)
     # Where training saw every level at least twice, a new one is no matter of chance.
     novelty = profile.novelty and profile.novelty + 2 * np.sqrt(profile.novelty / before.filled)
-    if _more_than(now.unseen, now.rows, min(novelty, 1), 0.01 + novelty / 2, alpha):
-        message = (
-            f"{name} has values that training never saw in {count(now.unseen, 'row')}{such_as}."
+    if more_than(now.unseen, now.rows, min(novelty, 1), 0.01 + novelty / 2, alpha):
+        share = now.unseen / now.rows
+        return change(
+            "unseen", f"has values that training never saw in {share:.0%} of the rows{such_as}"
         )
-        yield Finding("unseen", [column.name], message)
     gaps = (before.gaps + 2 * np.sqrt(before.gaps)) / before.rows
-    if _more_than(now.gaps, now.rows, min(gaps, 1), 0.05 if before.gaps else 0.01, alpha):
-        message = (
-            f"{name} is empty or unreadable in {now.gaps / now.rows:.0%} of the rows, against "
-            f"{before.gaps / before.rows:.0%} in training{'' if column.has_levels else such_as}."
+    if more_than(now.gaps, now.rows, min(gaps, 1), 0.05 if before.gaps else 0.01, alpha):
+        unread = "" if one.column.has_levels else such_as
+        return change(
+            "gaps",
+            f"is empty or unreadable in {now.gaps / now.rows:.0%} of the rows, against "
+            f"{before.gaps / before.rows:.0%} in training{unread}",
         )
-        yield Finding("gaps", [column.name], message)
-    if column.kind != "date" and (moved := _shift(before, now, alpha)):
-        message = f"{name} has shifted: {moved:.0%} of its rows lie elsewhere than in training."
-        yield Finding("shift", [column.name], message)
+    return change("shift", f"{_how_shifted(one)} in training") if one.shift(alpha) else None
+
+
+def _changes(compared: list[Compared], strays: Strays, alpha: float) -> Iterator[Change]:
+    swapped: set[str] = set()
+    for first, second in breaks.swaps(compared):
+        a, b = first.column.name, second.column.name
+        if not swapped & {a, b}:
+            swapped |= {a, b}
+            message = (
+                f"{quote(a)} and {quote(b)} seem swapped: each looks as the other did in training."
+            )
+            weight = first.profile.weight + second.profile.weight
+            yield Change("shift", message, {a: second.values, b: first.values}, weight, True)
+    rest = [one for one in compared if one.column.name not in swapped]
+    moved = (one for one in rest if one.shift(BY_CHANCE) >= _SEGMENT)
+    witnesses = {
+        one.column.name
+        for one in moved
+        if not breaks.breakage(one, strays.get(one.column.name, ()), segment=False)
+    }
+    for one in rest:
+        name = one.column.name
+        if change := _change(one, strays.get(name, ()), bool(witnesses - {name}), alpha):
+            yield change
+
+
+class _Effects:
+    """What each change does: the model's scores for the rows as they are, and as if mended."""
+
+    def __init__(self, model: Model, typed: pd.DataFrame) -> None:
+        self.model, self.some = model, slice(None, None, len(typed) // _WEIGHED_ROWS + 1)
+        self.rows = typed.iloc[self.some]
+        self.actual = model.probabilities(self.rows)
+
+    def of(self, change: Change) -> tuple[float, str]:
+        model, texts = self.model, [c.name for c in self.model.schema.columns if c.kind == "text"]
+        if set(change.mended) & set(texts):  # no text can be made up for an empty cell
+            return change.weight / 2, ""
+        mended = self.rows.assign(**{n: values[self.some] for n, values in change.mended.items()})
+        usual = model.probabilities(mended)
+        rise, size = (
+            (self.actual - usual).mean(axis=0),
+            np.abs(self.actual - usual).sum(axis=1).mean() / 2,
+        )
+        flipped = np.mean(model.decide(self.actual) != model.decide(usual))
+        if size < 0.002 and flipped < 0.005:
+            return size, " That hardly moves the predictions."
+        (at,) = model.task.focus(np.abs(rise)[None])
+        way, label = "raises" if rise[at] > 0 else "lowers", quote(model.task.classes.labels[at])
+        moves = f"{way} the probability of {label} by {abs(rise[at]):.3f}"
+        moves = moves if abs(rise[at]) > size / 3 else f"moves a probability by {size:.3f}"
+        return size, f" That {moves} on average, and changes {flipped:.0%} of the predictions."
+
+
+def _weighed(
+    changes: list[Change], model: Model, profile: Profile, typed: pd.DataFrame
+) -> list[Finding]:
+    """Whatever is broken, then the weightiest few, then the rest in one."""
+    changes = sorted(changes, key=lambda change: (not change.is_fault, -change.weight))
+    effects, scores = _Effects(model, typed), np.array(profile.scores.scale.cuts)
+    matters = _MATTERS * np.abs(scores - np.median(scores)).mean()
+    sized = []
+    for at, change in enumerate(changes):
+        size, effect = effects.of(change) if at < _WEIGHED else (0.0, "")
+        broken = change.is_fault and (change.weight >= LEANED_ON or size > matters)
+        check = "broken" if broken else change.check
+        sized.append((broken, size, Finding(check, list(change.mended), change.message + effect)))
+    findings = [finding for *_, finding in sorted(sized, key=lambda each: each[:2], reverse=True)]
+    if len(rest := findings[_TOLD:]) < 2:
+        return findings
+    names = [name for finding in rest for name in finding.columns]
+    message = f"{count(len(names), 'more column')} changed, to less effect: {listing(names, 10)}."
+    return [
+        *findings[:_TOLD],
+        Finding("broken" if rest[0].check == "broken" else "shift", names, message),
+    ]
+
+
+def _score_shift(profile: Profile, scores: np.ndarray, alpha: float) -> list[Finding]:
+    one = Compared(Column("", "number"), profile.scores, scores)
+    if not one.shift(alpha):
+        return []
+    now, before = np.median(scores), float(one.training_quantile(0.5))
+    message = (
+        f"The scores are {'higher' if now > before else 'lower'}: their median is {now:.3f}, "
+        f"against {before:.3f} in the test, and {one.distance:.0%} of them have moved."
+    )
+    return [Finding("score_shift", [], message)]
 
 
 def check_batch(
-    columns: list[Column],
+    model: Model,
     profile: Profile,
-    tallies: dict[str, Tally],
-    scores: Tally,
-    strays: dict[str, list[str]],
+    typed: pd.DataFrame,
+    scores: np.ndarray,
+    strays: Strays,
+    accepted: Collection[str] = (),
 ) -> list[Finding]:
-    if not scores.rows:
+    if not len(typed):
         return []
-    alpha = _FALSE_ALARMS / (len(columns) + 1)
-    findings = [
-        finding
-        for c in columns
-        for finding in _column_findings(
-            c, profile.columns[c.name], tallies[c.name], strays[c.name], alpha
-        )
-    ]
-    full = [name for name, own in profile.columns.items() if not own.tally.gaps]
-    useless = [name for name in full if tallies[name].filled == tallies[name].unseen]
+    columns = model.schema.columns
+    compared = [Compared.of(c, profile.columns[c.name], typed[c.name]) for c in columns]
+    full = [one for one in compared if not one.before.gaps and one.column.name not in accepted]
+    useless = [one.column.name for one in full if one.now.filled == one.now.unseen]
     if len(useless) > max(0.75 * len(full), 1):
         message = f"No cell of {listing(useless)} holds a value that the model can use."
         return [Finding("broken", useless, message)]
-    # Later dates are no drift, and neither is what they do to the scores.
-    dated = any(c.kind == "date" and profile.columns[c.name].weight >= LEANED_ON for c in columns)
-    if not dated and (moved := _shift(profile.scores.tally, scores, alpha)):
-        message = f"The scores have shifted: {moved:.0%} of them lie elsewhere than in the test."
-        findings.append(Finding("score_shift", [], message))
-    return sorted(findings, key=lambda finding: finding.check != "broken")
+    alpha = _FALSE_ALARMS / (len(columns) + 1)
+    changes = list(_changes(compared, strays, alpha))
+    told = [change for change in changes if not set(change.mended) <= set(accepted)]
+    findings = _weighed(told, model, profile, typed) if told else []
+    # Later dates are no drift, and neither is what they or an accepted change do to the scores.
+    dated = any(one.profile.weight >= LEANED_ON and one.follows_the_calendar for one in compared)
+    explained = dated or len(told) < len(changes) or any(f.check == "broken" for f in findings)
+    return findings if explained else findings + _score_shift(profile, scores, alpha)

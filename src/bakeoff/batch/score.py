@@ -8,23 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bakeoff.batch.checks import check_batch
+from bakeoff.batch.checks import LEANED_ON, MOST_STRAYS, check_batch
 from bakeoff.batch.performance import LabelledSample, compare_with_promise
 from bakeoff.batch.reasons import reasons
+from bakeoff.batch.sample import Sample
 from bakeoff.batch.write import Destination, stage
-from bakeoff.errors import BrokenBatchError, InputError, count
+from bakeoff.errors import BrokenBatchError, InputError, count, option
 from bakeoff.findings import Finding
-from bakeoff.model.profile import Profile, countable, tally
+from bakeoff.model.profile import Profile
 from bakeoff.model.schema import TypedRows
 from bakeoff.model.spec import Model
 from bakeoff.recipe import Scoring
-from bakeoff.table.names import match_columns
-from bakeoff.table.read.files import Origin, ReadNotes, origin_name, read_chunks
-from bakeoff.table.read.layout import describe_notes
+from bakeoff.table.names import find_columns, match_columns
+from bakeoff.table.read.files import read_chunks
+from bakeoff.table.read.places import Origin, origin_name
+from bakeoff.table.read.request import Request
 from bakeoff.table.values import cells
-from bakeoff.table.values.columns import Notation
+from bakeoff.table.values.notation import Departure
 
-_EXAMPLES = 4
+_SAMPLED_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,13 @@ def score_table(
         else (pd.concat(batch.chunks(), ignore_index=True), [])
     )
     if isinstance(origin, pd.DataFrame) and isinstance(predictions, pd.DataFrame):
-        predictions.index = origin.index
+        indexed = [name for name in origin.index.names if name not in origin.columns]
+        predictions = predictions.drop(columns=indexed, errors="ignore").set_axis(origin.index)
     performance, worse = compare_with_promise(batch.labelled, model, model.card.profile)
     status = [Finding("status", [], model.card.caution)] if model.card.caution else []
     return predictions, {
         "run": model.card.run,
-        "rows": batch.scores.rows,
+        "rows": batch.typed.seen,
         "findings": [asdict(finding) for finding in (*status, *worse, *batch.findings, *changed)],
         "performance": performance,
     }
@@ -65,48 +68,64 @@ class Batch:
         self, origin: Origin, model: Model, profile: Profile, request: ScoringRequest
     ) -> None:
         self.origin, self.model, self.profile, self.request = origin, model, profile, request
-        self.tallies = {n: tally(np.empty(0), each.scale) for n, each in profile.columns.items()}
-        self.scores = tally(np.empty(0), profile.scores.scale)
-        self.strays: dict[str, list[str]] = {name: [] for name in profile.columns}
-        self.labelled = LabelledSample(model.task.outputs)
+        self.settings, names = request.settings, [column.name for column in model.schema.columns]
+        known = list(dict.fromkeys([*names, *model.schema.inputs]))
+        self.accepted = find_columns(self.settings.accept, known, "The model")
+        size = int(np.clip(_SAMPLED_CELLS // len(names), 2_000, 20_000))
+        self.typed, self.scores, self.labelled = Sample(size), Sample(size), LabelledSample()
+        self.strays: dict[str, list[str]] = {name: [] for name in names}
+        self.departures: dict[str, Departure] = {}
         self.without_past = 0
         self.findings: list[Finding] = []
 
     def chunks(self) -> Iterator[pd.DataFrame]:
-        notes, schema, settings = ReadNotes(), self.model.schema, self.request.settings
-        raw = read_chunks(self.origin, settings, [*schema.inputs, *self.profile.ids], notes)
-        notation: Notation | None = Notation(settings.decimal, settings.dates)
+        schema, ids, name = self.model.schema, self.profile.ids, origin_name(self.origin)
+        request = Request(name, self.settings, [*schema.inputs, *ids], ids, schema.encoding)
+        raw = read_chunks(self.origin, request)
         for chunk in [pd.concat(raw)] if schema.derived else raw:
-            rows = schema.read(chunk, notation, where=origin_name(self.origin))
-            schema, notation = rows.schema, None  # the first chunk settles it
+            rows = schema.read(chunk, request.notation, where=name)
+            schema = rows.schema  # with any order of dates that training left open
             yield self._scored(chunk.reset_index(drop=True), rows)
-        self._check(notes)
+        self._check(request)
 
-    def _check(self, notes: ReadNotes) -> None:
-        schema = self.model.schema
-        findings = check_batch(schema.columns, self.profile, self.tallies, self.scores, self.strays)
-        if not self.scores.rows and not self.request.may_be_empty:
+    def _written_otherwise(self) -> Iterator[Finding]:
+        for name, departure in self.departures.items():
+            if name not in self.accepted:
+                matters = departure.misread and self.profile.columns[name].weight >= LEANED_ON
+                yield Finding("broken" if matters else "format", [name], departure.message)
+
+    def _check(self, request: Request) -> None:
+        model, scores = self.model, self.scores.rows.to_numpy().ravel()
+        changes = check_batch(
+            model, self.profile, self.typed.rows, scores, self.strays, self.accepted
+        )
+        findings = sorted([*self._written_otherwise(), *changes], key=lambda f: f.check != "broken")
+        if not self.typed.seen and not self.request.may_be_empty:
             findings.append(Finding("broken", [], "It has a header but no rows."))
-        broken = [finding.message for finding in findings if finding.check == "broken"]
-        if broken and not self.request.settings.force:
+        broken = [finding for finding in findings if finding.check == "broken"]
+        if broken and not self.settings.force:
+            names = dict.fromkeys(name for finding in broken for name in finding.columns)
+            accept = " ".join(option("--accept", name) for name in names)
+            advice = f" If the change is real, pass {accept}" if 0 < len(names) <= 3 else ""
             raise BrokenBatchError(
-                f"{origin_name(self.origin)} looks broken, so nothing was written. "
-                f"{' '.join(broken)} Mend it, or score it as it is with --force (force=True)."
+                f"{request.name} looks broken, so nothing was written. "
+                f"{' '.join(finding.message for finding in broken)} Mend it, or score it as it is "
+                f"with --force (force=True).{advice}"
             )
-        if skipped := describe_notes(notes.skipped):
-            findings.append(Finding("layout", [], f"Skipped {skipped}."))
         if self.without_past:
             rows = count(self.without_past, "row")
             message = f"Derived columns are empty in {rows} with too short a past, or filtered out."
-            findings.append(Finding("derived", schema.derived, message))
-        self.findings = findings
+            findings.append(Finding("derived", model.schema.derived, message))
+        self.findings = findings + request.findings()
 
     def _scored(self, raw: pd.DataFrame, rows: TypedRows) -> pd.DataFrame:
         model = self.model
         probabilities = model.probabilities(rows.values)
         self._count(rows, probabilities)
-        made = model.task.columns(probabilities, model.threshold)
-        if self.request.settings.explain:
+        destination = self.request.destination
+        as_text = bool(destination and destination.path.suffix.lower() == ".csv")
+        made = model.task.columns(probabilities, model.threshold, as_text=as_text)
+        if self.settings.explain:
             made |= reasons(model, self.profile, rows.frame, probabilities)
         found = match_columns([*self.profile.ids, *model.schema.inputs], raw.columns)
         ids = [found[name] for name in self.profile.ids if name in found]
@@ -117,12 +136,14 @@ class Batch:
     def _count(self, rows: TypedRows, probabilities: np.ndarray) -> None:
         task = self.model.task
         self.without_past += int((~rows.ready).sum())
+        self.typed.add(rows.frame)
+        self.scores.add(pd.DataFrame(task.main_score(probabilities)))
+        for name, departure in rows.departures.items():
+            if name not in self.departures or departure.misread:
+                self.departures[name] = departure
         for column in rows.schema.columns:
-            name = column.name
-            counted = tally(countable(rows.frame[name], column), self.profile.columns[name].scale)
-            self.tallies[name] += counted
-            if not self.strays[name] and (counted.unseen if column.has_levels else counted.gaps):
-                self.strays[name] = list(rows.strays(column).unique()[:_EXAMPLES])
-        self.scores += tally(task.main_score(probabilities), self.profile.scores.scale)
+            if len(strays := self.strays[column.name]) < MOST_STRAYS:
+                found = dict.fromkeys([*strays, *rows.strays(column).unique()[:MOST_STRAYS]])
+                self.strays[column.name] = list(found)
         if (target := rows.raw.get(task.classes.column)) is not None:
-            self.labelled.add(task.classes.encode(cells.as_cells(target)), probabilities)
+            self.labelled.add_labelled(task.classes.encode(cells.as_cells(target)), probabilities)

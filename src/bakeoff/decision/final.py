@@ -78,7 +78,8 @@ class Final:
             left, alone = self.clock.seconds_left(), self.audit.alone
             drivers = find_drivers(pool, judged.features, truth, probabilities, alone, left)
             promise = promised.get(self.choice.winner)
-            profile = make_profile(pool, train.features, probabilities, self.audit, goal, promise)
+            trained = train.features, train.rows.truth(model.task, goal.prevalence)
+            profile = make_profile(pool, trained, (probabilities, truth), self.audit, goal, promise)
         if refit := self.recipe.ship.refit and bool(len(test.rows)):
             log.info("Fit on all rows")
             features = pd.concat([train.features, test.features], ignore_index=True)

@@ -12,20 +12,28 @@ from bakeoff.model.profile import Profile, countable, profile_of
 from bakeoff.model.spec import Model
 from bakeoff.recipe import Goal
 from bakeoff.search.pool import Pool
+from bakeoff.task.metrics import Truth
 
 _PROBED_ROWS = 4_000  # over all columns
 
 
+def _in_real_shares(truth: Truth) -> np.ndarray:
+    """All rows or, where a class was oversampled, a due part of its rows."""
+    weights = truth.weigh()[0]
+    return np.random.default_rng(0).random(len(weights)) * weights.max() < weights
+
+
 def make_profile(
     pool: Pool,
-    features: pd.DataFrame,
-    probabilities: np.ndarray,
+    train: tuple[pd.DataFrame, Truth],
+    unseen: tuple[np.ndarray, Truth],
     audit: Audit,
     goal: Goal,
     promised: dict[str, Any] | None,
 ) -> Profile:
-    """`probabilities` are for rows that the model did not see, as a batch's will be."""
+    """`unseen` holds probabilities for rows that the model did not see, as a batch's will be."""
     model: Model = pool.shared
+    features, usual = train[0], _in_real_shares(train[1])
     names = main_columns(model, audit.alone)
     probed = features.sample(min(len(features), _PROBED_ROWS // len(names), 500), random_state=0)
     plain, others = shuffled(pool, probed, names)
@@ -33,12 +41,14 @@ def make_profile(
     weights = moves / max(moves.sum(), 1e-12)
     columns = {
         column.name: replace(
-            profile_of(countable(features[column.name], column), ordered=not column.has_levels),
+            profile_of(
+                countable(features[column.name], column), usual, ordered=not column.has_levels
+            ),
             weight=float(weights.get(column.name, 0)),
         )
         for column in model.schema.columns
     }
-    scores = profile_of(model.task.main_score(probabilities), ordered=True)
+    scores = profile_of(model.task.main_score(unseen[0]), _in_real_shares(unseen[1]), ordered=True)
     gain = goal.gain
     gains: Any = [[gain.tn, gain.fp], [gain.fn, gain.tp]] if gain and not gain.columns else None
     return Profile(columns, scores, audit.ids, goal.metric, gains, promised)

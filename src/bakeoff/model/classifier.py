@@ -127,6 +127,8 @@ def _as_frame(table: Any) -> pd.DataFrame:
 
 def _warned(rows: TypedRows) -> TypedRows:
     """A new category is a value like any other, and only a batch can show that there are many."""
+    for departure in rows.departures.values():
+        warnings.warn(departure.message, stacklevel=4)
     for column in rows.schema.columns:
         if column.kind in ("number", "date", "boolean") and len(strays := rows.strays(column)):
             warnings.warn(

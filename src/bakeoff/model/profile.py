@@ -20,6 +20,7 @@ class Scale:
     cuts: list[float]
     low: float = 0
     high: float = 0
+    smallest: float = 0  # the least size but zero
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,6 @@ class Tally:
     far: int  # rows well outside the training range
     nonzero: int
     magnitude: float  # the sum of log10 of their sizes
-
-    def __add__(self, other: "Tally") -> "Tally":
-        sums: dict[str, Any] = {
-            n: np.add(v, getattr(other, n)).tolist() for n, v in vars(self).items()
-        }
-        return Tally(**sums)
 
     @property
     def filled(self) -> int:
@@ -80,8 +75,9 @@ def tally(values: np.ndarray, scale: Scale) -> Tally:
     return Tally(rows, gaps, 0, at_cuts.tolist(), far, len(sizes), float(np.log10(sizes).sum()))
 
 
-def profile_of(values: np.ndarray, *, ordered: bool) -> ColumnProfile:
-    filled = values[~np.isnan(values)]
+def profile_of(values: np.ndarray, usual: np.ndarray, *, ordered: bool) -> ColumnProfile:
+    """`usual` picks rows that have the classes in their real shares."""
+    filled, values = values[~np.isnan(values)], values[usual]
     if not len(filled):
         return ColumnProfile(Scale(ordered, []), tally(values, Scale(ordered, [])))
     if ordered:
@@ -94,6 +90,7 @@ def profile_of(values: np.ndarray, *, ordered: bool) -> ColumnProfile:
             sorted({*cuts.tolist(), *map(float, below)}),
             float(filled.min()),
             float(filled.max()),
+            float(np.abs(filled[filled != 0]).min()) if filled.any() else 0,
         )
         return ColumnProfile(scale, tally(values, scale), typical=float(cuts[10]))
     counts = np.bincount(filled.astype(int) + 1)[1:]

@@ -15,10 +15,10 @@ from bakeoff.table.values.columns import (
     Column,
     Notation,
     Vocabulary,
-    in_notation_of,
     read_column,
     read_familiar,
 )
+from bakeoff.table.values.notation import Departure, departures, in_notation
 
 AS_TRAINED = Notation()
 
@@ -29,6 +29,7 @@ class TypedRows:
     values: dict[str, Any]  # the features
     ready: np.ndarray  # which rows had the past that derived columns need
     schema: "Schema"  # in the notation of these rows
+    departures: dict[str, Departure]  # by column: how they are written otherwise than in training
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -41,7 +42,7 @@ class TypedRows:
         if not odd.any():
             return _NONE
         raw = self.raw[column.name]
-        if raw.dtype.kind in "iuf" and not column.has_levels and not np.isinf(raw).any():
+        if raw.dtype.kind in "iuf" and column.kind == "number" and not np.isinf(raw).any():
             return _NONE
         return cells.strays(cells.as_cells(raw), np.asarray(odd))
 
@@ -56,6 +57,7 @@ class Schema:
     missing: cells.Markers
     timeline: Timeline
     vocabulary: Vocabulary
+    encoding: str | None = None  # stated in training, and the guess for a batch that is not Unicode
 
     @cached_property
     def derived(self) -> list[str]:
@@ -72,15 +74,13 @@ class Schema:
     def read(
         self,
         table: pd.DataFrame,
-        notation: Notation | None = AS_TRAINED,
+        notation: Notation = AS_TRAINED,
         *,
         where: str = "The table",
         derive: bool = True,
     ) -> TypedRows:
-        """With no `notation`, numbers and dates are read as this schema says whatever they show.
-
-        Without `derive`, the table already holds the derived columns.
-        """
+        """Without `derive`, the table already holds the derived columns."""
+        table = cells.with_index(table)
         needed = self.inputs if derive else [column.name for column in self.columns]
         spelt = dict(zip(cells.trimmed_names(table), table.columns, strict=True))
         found = match_columns([*needed, *self.timeline.inputs, self.target], spelt)
@@ -97,12 +97,13 @@ class Schema:
             raw = {str(name): column for name, column in rows.items()}
         values = {c.name: read_familiar(raw[c.name], c, self.vocabulary) for c in self.columns}
         if all(each is not None for each in values.values()):
-            return TypedRows(raw, values, ready, self)
+            return TypedRows(raw, values, ready, self, {})
         raw = {name: cells.as_cells(column) for name, column in raw.items()}
-        columns = in_notation_of(raw, self.columns, notation) if notation else self.columns
+        columns = [in_notation(column, raw[column.name], notation) for column in self.columns]
         for column in (column for column in columns if values[column.name] is None):
             values[column.name] = read_column(raw[column.name], column, self.vocabulary)
-        return TypedRows(raw, values, ready, replace(self, columns=columns))
+        told = departures(raw, columns, self.columns, notation)
+        return TypedRows(raw, values, ready, replace(self, columns=columns), told)
 
     def _with_derived(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
         filled = rows.assign(**{name: "" for name in self.timeline.inputs if name not in rows})

@@ -251,6 +251,7 @@ class Scoring(Source):
     out: str | None = Field(default=None, repr=False)
     run: str | None = None
     force: bool = False
+    accept: Annotated[list[Name], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = []
     explain: bool = False
 
 

@@ -14,10 +14,16 @@ from typing import Any, NoReturn
 from kedro.io import DatasetError
 
 from bakeoff import terminal
-from bakeoff.errors import BakeoffError, InputError, quote
+from bakeoff.errors import BakeoffError, InputError, UnreachableError, quote
 from bakeoff.recipe.secrets import scrubbed
 
 _SOURCES = ("source:", "batch:", "test_source:", "'source'", "'batch'")
+
+# Each database's driver has errors of its own, which Kedro passes on as text.
+_NO_ANSWER = re.compile(
+    r"(?i)(could not|can't|cannot|unable to) (connect|translate host)|connection (refused|reset)|"
+    r"timed out|timeout expired|name or service not known|failure in name resolution|no route to"
+)
 
 
 class _Terminated(BaseException):
@@ -65,6 +71,8 @@ def _explained(error: Exception) -> BakeoffError | None:
     if isinstance(error, DatasetError | KeyError) and any(
         name in text for name in (*_SOURCES, "credentials")
     ):
+        if silent := _NO_ANSWER.search(text):
+            return UnreachableError(f"The recipe's dataset cannot be reached: {silent[0]}.")
         return InputError(f"The recipe's dataset cannot be loaded. {text}")
     return None
 

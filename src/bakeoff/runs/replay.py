@@ -8,15 +8,16 @@ import pandas as pd
 
 from bakeoff.audit.columns import BY_THE_AUDIT
 from bakeoff.audit.repeats import fingerprints
-from bakeoff.batch.checks import LEANED_ON
+from bakeoff.batch.checks import LEANED_ON, MOST_STRAYS
 from bakeoff.decision.intervals import Forecast
 from bakeoff.decision.summary import Test
 from bakeoff.model.profile import Profile
+from bakeoff.model.schema import TypedRows
 from bakeoff.model.spec import Model
 from bakeoff.runs.stored import StoredRun
 from bakeoff.table.names import match_columns
 from bakeoff.table.values import cells
-from bakeoff.table.values.columns import Column
+from bakeoff.table.values.columns import Column, Notation
 from bakeoff.task.observations import Observations
 
 _MOST_ROWS = 60_000  # of each side of the split; more would sharpen no comparison
@@ -91,13 +92,23 @@ class Replay:
         ]
 
     @cached_property
-    def typed(self) -> pd.DataFrame:
+    def _read(self) -> TypedRows:
         """As the live model reads the rows. A column that is gone is empty."""
         named = self.rows[list(self.spelt.values())].set_axis(list(self.spelt), axis=1)
         gone = {
             column.name: "" for column in self.model.schema.columns if column.name not in self.spelt
         }
-        return self.model.schema.read(named.assign(**gone), derive=False).frame
+        stated = self.new.load("audit")["reading"]["notation"]
+        notation = Notation(stated["decimal"], stated["dates"], stated.get("separator"))
+        return self.model.schema.read(named.assign(**gone), notation, derive=False)
+
+    @property
+    def typed(self) -> pd.DataFrame:
+        return self._read.frame
+
+    @cached_property
+    def strays(self) -> dict[str, list[str]]:
+        return {c.name: list(self._read.strays(c).unique()[:MOST_STRAYS]) for c in self.kept}
 
     @cached_property
     def labels(self) -> np.ndarray:

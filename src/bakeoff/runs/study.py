@@ -1,5 +1,6 @@
 """A study, bound to the catalog: its recipe, its tables and its folder."""
 
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -20,6 +21,14 @@ def role_of(entry: Any) -> str | None:
     """`stored` or `source` for a catalog entry that is marked as ours."""
     metadata = entry.get("metadata") if isinstance(entry, dict) else None
     return metadata.get("bakeoff") if isinstance(metadata, dict) else None
+
+
+def _exact(dataset: dict[str, Any]) -> dict[str, Any]:
+    """Left to itself, pandas makes floats of a query's long ids once one is missing."""
+    if not re.search(r"pandas\..*SQL(Query|Table)Dataset$", str(dataset.get("type"))):
+        return dataset
+    whole = {"dtype_backend": "numpy_nullable", "coerce_float": False}
+    return dataset | {"load_args": whole | (dataset.get("load_args") or {})}
 
 
 @dataclass(repr=False)  # it holds secrets
@@ -61,7 +70,7 @@ class Study:
             return entry | {"location": table.test}
         source = self.batch if name == "batch" else table
         if source.dataset and not source.path:
-            return source.dataset | {"metadata": entry["metadata"]}
+            return _exact(source.dataset) | {"metadata": entry["metadata"]}
         if source is not table:
             return entry | {"location": source.path}
         if table.synthetic and not table.path:

@@ -56,7 +56,9 @@ def _size(replay: Replay) -> Iterator[str]:
 
 
 def _columns(replay: Replay) -> Iterator[str]:
-    for name, how in broken_columns(replay.typed, replay.kept, replay.profile).items():
+    for name, how in broken_columns(
+        replay.typed, replay.kept, replay.profile, replay.strays
+    ).items():
         yield f"{quote(name)} {how}"
     aside, profile = replay.new.load("audit")["set_aside"], replay.profile.columns
     for name, now in replay.spelt.items():

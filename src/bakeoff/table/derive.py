@@ -12,8 +12,9 @@ from bakeoff.errors import InputError, quote
 from bakeoff.recipe import Derive, Derived, Filter
 from bakeoff.table.names import find_column, match_columns
 from bakeoff.table.values import cells
-from bakeoff.table.values.columns import Column, Notation, describe_columns, guess_kind, read_column
-from bakeoff.table.values.dates import COMPACT, as_moments
+from bakeoff.table.values.columns import Column, Notation, read_column
+from bakeoff.table.values.dates import as_moments
+from bakeoff.table.values.describe import describe_columns, guess_kind
 
 _KEY = ["series", "time"]
 _OPERATIONS = ("lag", "change", "mean", "compare", "above")
@@ -68,10 +69,9 @@ def ordered_column(table: pd.DataFrame, name: str, notation: Notation) -> Column
 
 
 def time_column(table: pd.DataFrame, name: str, notation: Notation) -> Column:
-    """As a time, 202403 is a month and 20240305 a day."""
+    """In UTC, where no hour comes twice."""
     column = ordered_column(table, name, notation)
-    text = cells.as_text(table[name].drop_duplicates())
-    return Column(name, "date") if text[text != ""].str.fullmatch(COMPACT).all() else column
+    return replace(column, calendar=column.calendar and replace(column.calendar, zone="UTC"))
 
 
 def read_bound(bound: str, column: Column, *, whole_day: bool) -> float:

@@ -89,9 +89,12 @@ class Task(ABC):
     def match(self, other: Task) -> np.ndarray:
         """For each of another task's classes, the number of the same class here, or -1."""
 
-    def columns(self, scores: np.ndarray, threshold: float | None) -> dict[str, pd.Series]:
+    def columns(
+        self, scores: np.ndarray, threshold: float | None, *, as_text: bool = False
+    ) -> dict[str, pd.Series]:
         """Those of a scored file."""
-        text = "str" if self.classes.native == "str" else None
-        predicted = pd.Series(self.classes.values[self.decide(scores, threshold)], dtype=text)
+        as_text = as_text or self.classes.native == "str"
+        labels = pd.array(self.classes.labels, dtype="str") if as_text else self.classes.values
+        predicted = pd.Series(labels[self.decide(scores, threshold)])
         pairs = zip(self.classes.labels, scores.T, strict=True)
         return {"prediction": predicted} | {f"probability_{x}": pd.Series(p) for x, p in pairs}

@@ -41,6 +41,9 @@ class Binary(Task):
             return goal.threshold
         return best_threshold(truth, scores[:, self.positive], goal)
 
+    def most_moved(self, changes: np.ndarray) -> int:
+        return self.positive
+
     def decide(self, scores: np.ndarray, threshold: float | None) -> np.ndarray:
         if threshold is None:
             return scores.argmax(axis=1)

@@ -1,7 +1,7 @@
 """Turn the target column into class numbers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from bakeoff.errors import InputError, count, listing, quote, suggest
 from bakeoff.findings import Finding
 from bakeoff.recipe import Label
 from bakeoff.table.values import cells
+from bakeoff.table.values.cells import Native
 from bakeoff.table.values.numbers import read_numbers
 
 MAX_CLASSES = 100
@@ -25,14 +26,19 @@ class Classes:
     keys: list[str]
     labels: list[str]
     gaps: list[str]  # the keys that mean "no label"
-    native: Literal["str", "int", "bool"] = "str"
+    native: Native = "str"
 
     @property
     def values(self) -> np.ndarray:
         """The labels as pandas would hold them, for comparing with a user's own column."""
         if self.native == "str":
             return np.array(self.labels, dtype=object)
-        return np.array([int(x) if self.native == "int" else x == "True" for x in self.labels])
+        convert: dict[str, Callable[[str], object]] = {
+            "int": int,
+            "float": float,
+            "bool": lambda label: label.lower() == "true",
+        }
+        return np.array([convert[self.native](label) for label in self.labels])
 
     def encode(self, column: pd.Series) -> np.ndarray:
         positions, keys = cells.keyed(column)
@@ -49,7 +55,7 @@ class Classes:
 
 
 def find_classes(
-    column: pd.Series, *, typed: bool, markers_stated: bool, is_category: bool
+    column: pd.Series, *, held_as: Native | None, markers_stated: bool, is_category: bool
 ) -> tuple[Classes, list[Finding]]:
     name = str(column.name)
     levels = cells.spellings(column)
@@ -58,11 +64,7 @@ def find_classes(
     levels = cells.spellings(column[~cells.holds(column, gaps)]) if gaps else levels
     _refuse_unusable(name, levels, is_category)
     labels = list(levels["label"])
-    native: Literal["str", "int", "bool"] = "str"
-    if set(labels) == {"True", "False"}:
-        native = "bool"
-    elif levels["label"].str.fullmatch(r"-?[1-9]\d{0,17}|0").all():
-        native = "str" if typed and cells.is_text(column) else "int"
+    native = _native(levels["label"], held_as)
     notes = []
     if unlabelled:
         notes.append(f"Left out {count(unlabelled, 'row')} with no label in {quote(name)}.")
@@ -75,6 +77,17 @@ def find_classes(
         )
     findings = [Finding("labels", [name], note) for note in notes]
     return Classes(name, list(levels.index), labels, gaps, native), findings
+
+
+def _native(labels: pd.Series, held_as: Native | None) -> Native:
+    """The type that a typed source held them as, or else the one that pandas would read them as."""
+    if held_as:
+        return held_as
+    if set(labels.str.lower()) == {"true", "false"}:
+        return "bool"
+    if labels.str.fullmatch(r"-?[1-9]\d{0,17}|0").all():
+        return "int"
+    return "float" if labels.str.fullmatch(r"-?([1-9]\d{0,14}|0)(\.\d+)?").all() else "str"
 
 
 def _gap_keys(keys: pd.Index) -> list[str]:

@@ -7,9 +7,25 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
 from bakeoff.model.features.operations import Words
+from bakeoff.table.values.cells import UNSPACED
 
 _LONGEST = 2_000  # characters read per cell
+_OTHER_SCRIPTS = 0.02  # of the characters
 _ENDING = " __"  # one word that every row has keeps the vocabulary from being empty
+
+
+def _pattern(text: pd.Series) -> str:
+    """What counts as a word. A look-ahead lets the pieces overlap."""
+    some = text.iloc[:: len(text) // 1_000 + 1].str.slice(0, _LONGEST)
+    letters = max(some.str.len().sum(), 1)
+    if some.str.count(rf"{UNSPACED}|\pM").sum() > _OTHER_SCRIPTS * letters:
+        # Python's \w leaves out the vowel signs of India's scripts. Without spaces, take pairs.
+        signs = r"\u0300-\u036f\u0590-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+        letter = rf"(?:(?!{UNSPACED})[\w{signs}])"
+        return rf"(?=({UNSPACED}{{2}}|(?<!{letter}){letter}{{2,}}))"
+    if some[some != ""].str.contains(" ").mean() < 0.5:  # codes, addresses and the like
+        return r"(?=(\S{3}|__))"
+    return r"(?u)\b\w\w+\b"
 
 
 def _ridge(words: sparse.csr_matrix, wanted: np.ndarray) -> Ridge:
@@ -26,7 +42,7 @@ def words_of(column: str, tfidf: TfidfVectorizer, ridge: Ridge, longest: int, en
 
 def fit_words(text: pd.Series, labels: np.ndarray, parts: np.ndarray) -> tuple[Words, np.ndarray]:
     """Also gives each row's scores per class, from a fit that did not see it."""
-    tfidf = TfidfVectorizer(max_features=20_000, sublinear_tf=True)
+    tfidf = TfidfVectorizer(max_features=20_000, sublinear_tf=True, token_pattern=_pattern(text))
     words = tfidf.fit_transform(list(text.str.slice(0, _LONGEST) + _ENDING))
     wanted = np.eye(labels.max() + 1)[labels][:, int(labels.max() == 1) :]
     scores = np.zeros(wanted.shape)

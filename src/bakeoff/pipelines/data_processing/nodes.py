@@ -7,7 +7,7 @@ from bakeoff.recipe.files import as_yaml, recorded
 from bakeoff.report.facts import RunFacts, new_run_id
 from bakeoff.search.candidates import check_recipe
 from bakeoff.table.derive import Timeline
-from bakeoff.table.read.files import Origin, as_origin
+from bakeoff.table.read.places import Origin, as_origin
 from bakeoff.table.read.source import Reading, read_study
 from bakeoff.task.observations import Observations
 

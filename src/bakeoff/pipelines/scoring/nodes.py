@@ -6,7 +6,7 @@ import pandas as pd
 from bakeoff.batch.score import ScoringRequest, score_table
 from bakeoff.model.classifier import Classifier
 from bakeoff.recipe import Scoring
-from bakeoff.table.read.files import Origin, as_origin
+from bakeoff.table.read.places import Origin, as_origin
 
 
 def score_batch(

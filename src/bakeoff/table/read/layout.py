@@ -8,11 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bakeoff.errors import InputError, count, quote, suggest
-from bakeoff.table.names import name_key
+from bakeoff.errors import InputError, quote, suggest
+from bakeoff.table.names import match_columns, name_key
+from bakeoff.table.read.request import Request
 from bakeoff.table.values.cells import GAP_WORDS, require_distinct
 from bakeoff.table.values.numbers import read_numbers
 
+BLANK_LINE = "\ue000"  # as a first cell, it tells a blank line from a row of empty cells
 FOOTER_ROWS = 12
 _HEADER_WITHIN = 40  # full rows
 _TOTAL = r"(?i)((grand|sub) ?)?(totals?|sum|summe|gesamt|totale|totaal|somme)[:.]?"
@@ -46,15 +48,15 @@ def find_header(rows: list[list[str]], known: Sequence[str]) -> Header:
     return Header(names, at + 1, hits[at], fits * agreeing / max(len(below), 1))
 
 
-def settle_names(
-    header: Header,
-    rows: list[list[str]],
-    known: Sequence[str],
-    given: list[str] | None,
-    file: str,
-    notes: Counter[str],
-) -> tuple[list[str], int]:
+def same_table(first: Header, second: Header) -> bool:
+    """The same expected names, and all but a few of the others."""
+    one, other = ({name_key(name) for name in each.names if name} for each in (first, second))
+    return first.known == second.known and len(one & other) >= 0.8 * len(one | other)
+
+
+def settle_names(header: Header, rows: list[list[str]], request: Request) -> tuple[list[str], int]:
     """The column names, and the row at which the data starts."""
+    known, given, file, notes = request.known, request.source.names, request.name, request.skipped
     notes["title row"] += sum(map(any, rows[: header.data_from - 1]))
     if given is not None:
         if not _filled(header.names) <= len(given) <= len(header.names):
@@ -86,23 +88,32 @@ def _looks_like_data(header: Header, rows: list[list[str]]) -> bool:
     return recurs or numbers.mean() >= 0.5
 
 
-def data_rows(cells: pd.DataFrame, last: bool, notes: Counter[str]) -> pd.DataFrame:
-    """Remove empty rows, repeats of the header and, from the last chunk, the footer."""
-    if last:
-        footer = _footer_length(cells)
-        if footer:
-            notes["footer row"] += int((cells.tail(footer) != "").any(axis=1).sum())
-            cells = cells.iloc[:-footer]
+def data_rows(cells: pd.DataFrame, last: bool, request: Request) -> pd.DataFrame:
+    """Remove blank lines, repeats of the header and, from the last chunk, the footer."""
+    blank = (cells.iloc[:, 0] == BLANK_LINE).to_numpy()
+    if blank.any():
+        cells = cells.assign(**{cells.columns[0]: cells.iloc[:, 0].mask(blank, "")})
+    footer = _footer_length(cells) if last else 0
+    noted = int((cells.tail(footer) != "").any(axis=1).sum())
     # In a table of one column, an empty line is a row with a gap.
-    empty, repeats = np.arange(len(cells) * (cells.shape[1] > 1)), np.arange(len(cells))
+    empty, repeats = np.arange(len(cells) * (cells.shape[1] > 1)), np.arange(len(cells) - footer)
     for name, column in cells.items():
         empty = empty[(column.iloc[empty] == "").to_numpy()] if len(empty) else empty
         if len(repeats) and not str(name).startswith("(column "):
             text = column.iloc[repeats].str.lstrip("\ufeff").str.strip('"').str.lower()
             repeats = repeats[(text == str(name).strip('"').lower()).to_numpy()]
-    notes["repeated header"] += len(repeats)
-    unwanted = np.union1d(empty, repeats)
-    return cells.drop(index=cells.index[unwanted]) if len(unwanted) else cells
+    unwanted = blank.copy()
+    unwanted[repeats] = unwanted[empty] = unwanted[len(cells) - footer :] = True
+    empty = empty[~blank[empty]]
+    if request.batch_ids is not None:
+        # Predictions with no id are matched by their place, so even the last empty row counts.
+        open_end = not last or not (noted or match_columns(request.batch_ids, cells.columns))
+        end = len(cells) if open_end else np.flatnonzero(~unwanted).max(initial=-1)
+        unwanted[empty[empty < end]] = False
+        request.empty_rows += int(np.sum(empty < end))
+    request.skipped.update({"footer row": noted, "repeated header": len(repeats)})
+    request.skipped["empty row"] += int(unwanted[empty].sum())
+    return cells[~unwanted] if unwanted.any() else cells
 
 
 def _footer_length(cells: pd.DataFrame) -> int:
@@ -125,7 +136,7 @@ def _footer_length(cells: pd.DataFrame) -> int:
 def _is_note(cell: str, above: pd.Series) -> bool:
     """A rule of dashes, a remark with a colon, or a phrase where the rows above hold none."""
     if " " not in cell:
-        return bool(cell) and not any(character.isalnum() for character in cell)
+        return len(cell) > 2 and not any(character.isalnum() for character in cell)
     return ": " in cell or (len(above) > 0 and not above.tail(200).str.contains(" ").any())
 
 
@@ -169,7 +180,3 @@ def _is_total(cells: pd.DataFrame, at: int) -> bool:
             for i in summed
         )
     )
-
-
-def describe_notes(notes: Counter[str]) -> str:
-    return ", ".join(count(number, what) for what, number in notes.items() if number)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from bakeoff.errors import listing
 from bakeoff.findings import Finding
 from bakeoff.recipe import Derive, Table
 from bakeoff.table.names import find_columns, match_columns
-from bakeoff.table.read.files import Origin, ReadNotes, open_bytes, origin_name, read_table
-from bakeoff.table.read.layout import describe_notes
+from bakeoff.table.read.files import read_table
+from bakeoff.table.read.places import Origin, origin_name
+from bakeoff.table.read.request import Request
 from bakeoff.table.values import cells
 from bakeoff.table.values.columns import Notation
 
@@ -23,31 +23,16 @@ class Reading:
     rows: int
     given_rows: int  # the table's last rows, which came from a test file
     lacking: list[str]  # the columns that the test file does not have
-    typed: bool
     notation: Notation
     findings: list[Finding]
     started: float
+    encoding: str | None = None  # as stated
+    label_type: cells.Native | None = None  # in a typed source
 
 
-def _digest(origin: Origin, table: pd.DataFrame) -> str:
-    """Of a file, its bytes once unpacked; of a frame, its cells."""
-    if isinstance(origin, str):
-        with open_bytes(origin) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    return hashlib.sha256(
-        pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes()
-    ).hexdigest()
-
-
-def _notes(origin: Origin, seen: ReadNotes) -> list[Finding]:
-    notes = []
-    if skipped := describe_notes(seen.skipped):
-        notes.append(f"Skipped {skipped} in {origin_name(origin)}.")
-    if seen.other_sheets:
-        notes.append(
-            f"Passed over the sheets {listing(seen.other_sheets)}; --sheet chooses another."
-        )
-    return [Finding("layout", [], note) for note in notes]
+def _digest(table: pd.DataFrame) -> str:
+    hashes = pd.util.hash_pandas_object(table, index=False)
+    return hashlib.sha256(hashes.to_numpy().tobytes()).hexdigest()
 
 
 def _appended(table: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
@@ -58,10 +43,12 @@ def _appended(table: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
             test.index, fill_value="" if cells.is_text(column) else None
         )
         other = test[found[str(name)]] if name in found else empty
-        if other.dtype.kind != column.dtype.kind and {other.dtype.kind, column.dtype.kind} != {
-            "i",
-            "f",
-        }:
+        kinds = {other.dtype.kind, column.dtype.kind}
+        if kinds == {"M"} and column.dt.tz and other.dt.tz:
+            other = other.dt.tz_convert(column.dt.tz)
+        elif (len(kinds) > 1 and not kinds <= set("iuf")) or (
+            kinds == {"M"} and column.dtype != other.dtype
+        ):
             column, other = cells.as_text(column), cells.as_text(other)
         joined[name] = pd.concat([column, other], ignore_index=True)
     return pd.DataFrame(joined, copy=False)
@@ -75,29 +62,31 @@ def read_study(
     known = [
         n for n in (target, *(s for step in derive.columns for s in step.sources)) if n not in made
     ]
-    table, seen = read_table(origin, settings, known)
-    findings, rows, digest = _notes(origin, seen), len(table), _digest(origin, table)
-    find_columns(
-        [*known, *(settings.missing if isinstance(settings.missing, dict) else ())],
-        table,
-        origin_name(origin),
-    )
+    request = Request(origin_name(origin), settings, known)
+    table, digest = read_table(origin, request)
+    marked = settings.missing if isinstance(settings.missing, dict) else ()
+    find_columns([*known, *marked], table, request.name)
+    labels = match_columns([target], table.columns).get(target) if request.typed else None
+    label_type = None if labels is None else cells.native_type(table[labels])
+    table = cells.from_frame(table) if request.typed else table
+    findings, rows, digest = request.findings(), len(table), digest or _digest(table)
     lacking: list[str] = []
     if test_origin is not None:
-        test, seen_there = read_table(test_origin, settings, known)
-        find_columns(known, test, origin_name(test_origin))
+        there = Request(origin_name(test_origin), settings, known)
+        test = cells.from_frame(read_table(test_origin, there)[0])
+        find_columns(known, test, there.name)
         lacking = sorted(set(table.columns) - set(match_columns(table.columns, test.columns)))
-        table, findings = _appended(table, test), findings + _notes(test_origin, seen_there)
-    notation = Notation(settings.decimal, settings.dates, plain=seen.separator in (None, ","))
+        table, findings = _appended(table, test), findings + there.findings()
     reading = Reading(
-        origin_name(origin),
+        request.name,
         digest,
         rows,
         len(table) - rows,
         lacking,
-        seen.typed,
-        notation,
+        request.notation,
         findings,
         started,
+        settings.encoding,
+        label_type,
     )
     return cells.blank(table, settings.missing), reading

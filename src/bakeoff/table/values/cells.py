@@ -1,6 +1,9 @@
 """Raw cells: trimmed text, or the numbers and timestamps that a typed source already has."""
 
+import unicodedata
 from collections.abc import Iterable
+from functools import cache
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -19,9 +22,34 @@ GAP_WORDS = frozenset(
 )
 _GAPS = pa.array(sorted(GAP_WORDS), pa.large_string())
 
-_NUMBERS = ("integer", "floating", "mixed-integer-float")
+_SPACES = "[\\x00\t-\r\x1c- \x85\u1680\u2028\u2029]+"  # \s would send pandas down its slow path
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "integer-na", "decimal")
 
+Native = Literal["str", "int", "float", "bool"]
 Markers = list[str] | dict[str, list[str]] | None
+
+
+# Chinese, Japanese, Thai, Lao, Burmese, Khmer and Tibetan put no spaces between words.
+UNSPACED = "[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]"
+
+
+@cache
+def _to_ascii() -> dict[int, str | None]:
+    digits = {
+        at: str(unicodedata.decimal(chr(at))) for at in range(128, 0x20000) if chr(at).isdecimal()
+    }
+    marks = {0x66B: ".", 0x66C: ",", 0x66A: "%", 0x2212: "-", 0x2013: "-", 0x2019: "'"}
+    return digits | marks | dict.fromkeys((0x200E, 0x200F, 0x61C))  # marks of direction
+
+
+def in_ascii_digits(text: pd.Series) -> pd.Series:
+    """Any script's digits, marks and wide forms, as a keyboard of ours would type them."""
+    odd = text.str.contains("[^\\x00-\\x7f€£¥°]")
+    if not odd.any():
+        return text
+    # A raised 2 is part of a unit, and no digit.
+    plain = text[odd].str.translate({0xB2: "\ue002", 0xB3: "\ue003"}).str.normalize("NFKC")
+    return text.mask(odd, plain.str.translate(_to_ascii() | {0xE002: "²", 0xE003: "³"}))
 
 
 def is_text(column: pd.Series) -> bool:
@@ -47,8 +75,15 @@ def trimmed_names(frame: pd.DataFrame) -> list[str]:
     return names
 
 
+def with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """A named index becomes a column, as it does when the frame is saved."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(named) if named else frame
+
+
 def with_names(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with trimmed text as its column names, and its values untouched."""
+    frame = with_index(frame)
     return frame.set_axis(trimmed_names(frame), axis=1).reset_index(drop=True)
 
 
@@ -64,14 +99,46 @@ def as_cells(column: pd.Series) -> pd.Series:
         column = column.sparse.to_dense()
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object)
+    held = types.infer_dtype(column) if column.dtype.kind in "OS" and not is_text(column) else None
+    if held == "decimal":
+        whole = all(cell == cell.to_integral_value() for cell in column.dropna())
+        column = pd.Series(
+            [None if pd.isna(c) else int(c) if whole else float(c) for c in column],
+            name=column.name,
+            dtype=object,
+        )
+    if held in _NUMBERS and (numbers := pd.array(column.tolist())).dtype.kind in "iuf":
+        return pd.Series(numbers, name=column.name)  # long ids stay whole beside a gap
     column = column.infer_objects().reset_index(drop=True)
-    if types.is_datetime64_any_dtype(column):
-        return pd.to_datetime(column, utc=True).dt.tz_localize(None)
-    if column.dtype == object and types.infer_dtype(column) in _NUMBERS:  # with None for a gap
-        return pd.Series(pd.array(column.tolist()), name=column.name)
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    if types.is_datetime64_any_dtype(column):  # also in Arrow's types
+        zone = getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None)
+        moments = pd.to_datetime(column, utc=True).astype("datetime64[us, UTC]")
+        return moments.dt.tz_convert(zone)
+    if held == "bytes":
+        column = column.astype(object).map(_decoded, na_action="ignore")
     if types.is_integer_dtype(column) or types.is_float_dtype(column):
         return column
     return column.astype("str").fillna("").str.strip()
+
+
+def native_type(column: pd.Series) -> Native | None:
+    """Of a typed column's values, if they are of one plain type."""
+    types_: dict[str, Native] = {
+        "string": "str",
+        "integer": "int",
+        "floating": "float",
+        "boolean": "bool",
+    }
+    return types_.get(types.infer_dtype(column.dropna().head(1_000).astype(object)))
+
+
+def _decoded(cell: bytes) -> str:
+    try:
+        return cell.decode()
+    except UnicodeDecodeError:  # such as a UUID
+        return cell.hex()
 
 
 def strays(raw: pd.Series, unread: np.ndarray) -> pd.Series:
@@ -93,7 +160,7 @@ def fold(text: pd.Series) -> pd.Series:
     """One key for all spellings of a value: letter case, spaces, a full stop, `1.0` for `1`."""
     if not text.str.isascii().all():
         text = text.str.normalize("NFKC").str.replace("[\u2018\u2019]", "'", regex=True)
-    text = text.str.replace(r"[\s\x00]+", " ", regex=True).str.strip().str.lower()
+    text = text.str.replace(_SPACES, " ", regex=True).str.strip().str.lower()
     return text.str.replace(r"^(-?\d+)[.,]00?$|^(.*[a-z]{2})\.$", r"\1\2", regex=True)
 
 

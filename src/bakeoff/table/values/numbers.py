@@ -7,9 +7,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bakeoff.table.values.cells import is_text
+from bakeoff.table.values.cells import in_ascii_digits, is_text
 
-_PLAIN = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:[+-]?inf(inity)?)"
+# In pandas, \d takes other scripts' digits or not, by its version and by the column's other cells.
+_PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|(?i:[+-]?inf(inity)?)"
 _GROUPED = r"[+-]?[1-9]\d{0,2}(MARK\d{2,3})*MARK\d{3}(POINT\d*)?"
 _AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _CLEAR_POINT = re.compile(rf"(?!{_AMBIGUOUS}$)[^.]*\.\d+")
@@ -18,9 +19,7 @@ _SAMPLE = 2_000
 
 def _bare(text: pd.Series) -> pd.Series:
     """Strip currency signs and digit-group spaces, and put the minus sign in front."""
-    if not text.str.isascii().all():
-        text = text.str.normalize("NFKC").str.replace("[\u2212\u2013]", "-", regex=True)
-    text = text.str.replace("\\s*[$€£¥₹%]\\s*", "", regex=True)
+    text = in_ascii_digits(text).str.replace("[ \t]*[$€£¥₹%][ \t]*", "", regex=True)
     spaced = text.str.fullmatch("[(+-]?\\d{1,3}([ '\u2019]\\d{3})+([.,]\\d*)?[)-]?")
     text = text.mask(spaced, text.str.replace("[ '\u2019]", "", regex=True))
     return text.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)

@@ -1,0 +1,159 @@
+"""Decide each column's type, and how it is written, from the training rows."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.errors import InputError, quote
+from bakeoff.recipe import Kind
+from bakeoff.table.values import calendars, cells, numbers
+from bakeoff.table.values.columns import Column, Notation, read_amounts
+from bakeoff.table.values.dates import Calendar
+from bakeoff.table.values.quantities import Quantity
+from bakeoff.table.values.units import fit_quantity, with_plain_scale
+
+_SAMPLE = 5_000
+_FEW_VALUES = 12  # as categories, so few lose nothing, and may be labels such as 6M and 1B
+_ONE_UNIT = r"[-+(]?[\d.,' ]*\d\)? ?"
+
+
+def _spread(column: pd.Series) -> pd.Series:
+    """Filled cells from all over the column, less the words for a gap."""
+    if len(column) > 4 * _SAMPLE:
+        column = column[column != ""]
+    text = column.iloc[:: len(column) // _SAMPLE + 1]
+    return text[~cells.is_gap(text)]
+
+
+def _plain(column: pd.Series) -> np.ndarray | None:
+    """Some of the column's numbers, if it holds nothing else."""
+    if cells.is_text(column):
+        return numbers.plain_numbers(_spread(column))
+    return numbers.read_numbers(column.iloc[:: len(column) // _SAMPLE + 1])
+
+
+def _are_codes(text: pd.Series) -> bool:
+    """Leading zeros, in a fixed width or in more than a stray cell."""
+    padded = text.str.fullmatch(r"0\d+")
+    if not padded.any() or text.str.contains(r"\d[.,]\d").mean() > padded.mean():
+        return False
+    return bool(padded.mean() >= 0.02 or text.str.len().value_counts(normalize=True).max() >= 0.95)
+
+
+def holds_numbers(text: pd.Series, *, any_prefix: bool = False) -> bool:
+    """Nearly all numbers, or many different ones beside a few words."""
+    with_digits = text.str.contains(r"\p{Nd}")
+    if not with_digits.any() or text[~with_digits].nunique() > max(3, 0.05 * len(text)):
+        return False
+    quantity, digits = fit_quantity(text, any_prefix=any_prefix)
+    if (quantity.prefixes or quantity.currencies) and not any_prefix and _are_codes(digits):
+        return False
+    is_number = ~np.isnan(read_amounts(text, Column("", "number", quantity=quantity)))
+    if text.nunique() <= _FEW_VALUES and len(quantity.units) != 1:
+        is_number &= ~np.isnan(numbers.read_numbers(cells.in_ascii_digits(text)))
+    elif text.nunique() <= _FEW_VALUES and not text.str.match(_ONE_UNIT + r"\D+$").all():
+        return False
+    if is_number.mean() >= 0.95:
+        return True
+    return bool(text[~is_number].nunique() <= 3 and text[is_number].nunique() > 10)
+
+
+def guess_kind(column: pd.Series) -> Kind:
+    if column.dtype.kind == "M":
+        return "date"
+    text = _spread(column) if cells.is_text(column) else None
+    if text is not None and text.empty:
+        return "category"
+    if (plain := _plain(column)) is not None:
+        if calendars.counted_calendar(str(column.name), plain):
+            return "date"
+        return "category" if text is not None and _are_codes(text) else "number"
+    assert text is not None
+    some = text.iloc[:: len(text) // 500 + 1]
+    dated = some.str.contains(r"\p{Nd}{2}").mean() >= 0.9 and some.str.len().median() <= 80
+    if dated and calendars.share_of_dates(some, calendars.fit_calendar(some)) >= 0.9:
+        return "date"
+    if holds_numbers(text):
+        return "category" if _are_codes(text) else "number"
+    different = text.drop_duplicates()
+    if len(different) <= 30:
+        keys = set(cells.fold(cells.distinct(column)[1])) - {""}
+        if keys <= cells.TRUE_WORDS | cells.FALSE_WORDS and keys & cells.TRUE_WORDS:
+            return "boolean"
+    elif len(different) > 0.3 * len(text) and _mean_words(different) >= 3:
+        return "text"
+    return "category"
+
+
+def _mean_words(text: pd.Series) -> float:
+    """A script without spaces has a word to about two letters."""
+    return float(text.str.count(" ").mean() + 1 + text.str.count(cells.UNSPACED).mean() / 2.5)
+
+
+def describe_columns(
+    frame: pd.DataFrame,
+    stated: Mapping[str, Kind],
+    notation: Notation,
+) -> list[Column]:
+    """A number's mark is as its column shows, else as stated, else as the table's others show."""
+    kinds = {name: stated.get(name) or guess_kind(frame[name]) for name in frame.columns}
+    written = {n: _written(frame[n], n in stated) for n, kind in kinds.items() if kind == "number"}
+    marks = {name: numbers.decimal_mark(digits) for name, (_, digits) in written.items()}
+    shown = [mark for mark in marks.values() if mark]
+    usual = max(".,", key=shown.count) if shown else "." if notation.plain else None
+    described = []
+    for name, kind in kinds.items():
+        column, raw = Column(name, kind), frame[name]
+        if kind == "number":
+            column = _number(raw, *written[name], marks[name] or notation.decimal or usual)
+        elif kind == "date":
+            calendar = _calendar(raw)
+            order = calendars.date_order(raw, notation.dates, calendar)
+            column = replace(column, dates=order, calendar=calendar)
+        elif kind == "boolean":
+            column = replace(column, levels=["false", "true"], labels=_boolean_labels(raw))
+        elif kind == "category":
+            levels = cells.spellings(raw)
+            column = replace(column, levels=list(levels.index), labels=list(levels["label"]))
+        described.append(column)
+    return described
+
+
+def _calendar(raw: pd.Series) -> Calendar:
+    plain = None if raw.dtype.kind == "M" else _plain(raw)
+    if plain is None:
+        return calendars.fit_calendar(raw)
+    return calendars.counted_calendar("time", plain) or Calendar()
+
+
+def _written(raw: pd.Series, stated: bool) -> tuple[Quantity, pd.Series]:
+    """What stands around a column's numbers, and the numbers alone."""
+    if not cells.is_text(raw) or numbers.plain_numbers(raw) is not None:
+        return Quantity(), raw
+    text = raw.drop_duplicates() if len(raw) > 4 * _SAMPLE else raw
+    return fit_quantity(text[~cells.is_gap(text)], any_prefix=stated)
+
+
+def _number(raw: pd.Series, quantity: Quantity, digits: pd.Series, decimal: str | None) -> Column:
+    name, text = str(raw.name), cells.is_text(raw)
+    if text and decimal is None and (example := numbers.ambiguous_number(digits)):
+        raise InputError(
+            f"In {quote(name)}, {example} could be a fraction or hold a thousands mark. "
+            'Pass --decimal "." or --decimal "," (table.decimal in a recipe).'
+        )
+    decimal = decimal if text and decimal else "."
+    some = raw.iloc[:: len(raw) // 200 + 1]
+    plain = numbers.read_numbers(some.mask(some.str.contains("%"), "") if text else some, decimal)
+    grouped = text and decimal == "." and bool(digits.head(_SAMPLE).str.contains(",").any())
+    quantity = replace(with_plain_scale(quantity, plain), comma_groups=grouped)
+    return Column(name, "number", decimal=decimal, quantity=quantity)
+
+
+def _boolean_labels(column: pd.Series) -> list[str]:
+    labels = cells.spellings(column).sort_values("rows", ascending=False)["label"]
+    return [
+        next(iter(labels[labels.index.isin(words)]), default)
+        for words, default in ((cells.FALSE_WORDS, "false"), (cells.TRUE_WORDS, "true"))
+    ]
