@@ -14,6 +14,7 @@ from click.testing import CliRunner
 from processes import Process
 from scipy.special import expit
 
+import bakeoff
 from bakeoff.command import bakeoff as cli
 from bakeoff.options import apply_options
 from bakeoff.pipelines import training_pipeline
@@ -51,6 +52,19 @@ def customers(rows=600, seed=0, signal=1.0):
             "renewed": np.where(random.random(rows) < expit(odds), "yes", "no"),
         }
     )
+
+
+def batch(rows=1_000, seed=7):
+    return customers(rows, seed).drop(columns="renewed")
+
+
+def checks(result, table, **options):
+    findings = bakeoff.score(result.out, table, **options).attrs["findings"]
+    return [
+        (finding["check"], *finding["columns"])
+        for finding in findings
+        if finding["check"] != "status"
+    ]
 
 
 def saved(table, path, **options):

@@ -3,24 +3,14 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from kit import customers, fit, invoke, saved
+from kit import batch, checks, customers, invoke, saved
 
 import bakeoff
-from bakeoff import BrokenBatchError, InputError
-from bakeoff.batch.checks import broken_columns
+from bakeoff import InputError
 from bakeoff.batch.write import would_run
 from bakeoff.table.read import text, typed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-
-
-def batch(rows=1_000, seed=7):
-    return customers(rows, seed).drop(columns="renewed")
-
-
-def checks(result, table, **options):
-    findings = bakeoff.score(result.out, table, **options).attrs["findings"]
-    return [(finding["check"], *finding["columns"]) for finding in findings]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
@@ -104,72 +94,6 @@ def test_the_input_is_never_overwritten(trained, tmp_path):
         bakeoff.api.score_table(trained.out, path, tmp_path / "link.csv", None, {})
 
 
-def test_clean_batches_stay_quiet(trained):
-    sizes = np.resize([20, 100, 500, 1_000, 20_000], 40)
-    assert sum(bool(checks(trained, batch(rows, 100 + at))) for at, rows in enumerate(sizes)) <= 2
-
-
-@pytest.mark.parametrize(
-    ("change", "expected"),
-    [
-        ({"balance": lambda t: t["balance"] + 750}, ("shift", "balance")),
-        ({"age": lambda t: t["age"] - 9}, ("score_shift",)),
-        ({"age": lambda t: t["age"].mask(t.index % 9 == 0)}, ("gaps", "age")),
-        ({"region": lambda t: t["region"].mask(t.index % 20 == 0, "isles")}, ("unseen", "region")),
-        ({"visits": lambda t: t["visits"] + 2}, ("shift", "visits")),
-    ],
-)
-def test_a_change_is_found(trained, change, expected):
-    assert expected in checks(trained, batch().assign(**change))
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"balance": lambda t: t["balance"] * 100},
-        {"age": lambda t: t["age"] / 12},
-        {"region": lambda t: t["region"].str[0]},
-        {"age": np.nan},
-        {"age": 0},
-        {"balance": lambda t: -t["balance"]},
-    ],
-)
-def test_a_broken_batch_is_refused_however_small_unless_forced(trained, change):
-    table = batch().assign(**change)
-    with pytest.raises(BrokenBatchError, match=next(iter(change))):
-        bakeoff.score(trained.out, table)
-    assert ("broken", *change) in checks(trained, table, force=True)
-    for rows in (99, 12):
-        with pytest.raises(BrokenBatchError, match=next(iter(change))):
-            bakeoff.score(trained.out, table.head(rows))
-    assert len(bakeoff.score(trained.out, table.head(1))) == 1
-
-
-def test_no_small_clean_batch_is_refused_however_skewed_its_columns():
-    def skewed(rows, seed):
-        table, random = customers(rows, seed), np.random.default_rng(seed)
-        owed = np.exp((table["balance"] - 5_000) / 400).round(2) * (random.random(rows) < 0.7)
-        return table.assign(balance=owed, age=table["age"].mask(random.random(rows) < 0.4))
-
-    result = fit(skewed(2_000, 0), models="lightgbm")
-    model = result.model.model_
-    rows, columns = model.schema.read(skewed(20_000, 1)).frame, model.schema.columns
-    batches = (rows.sample(n % 40 + 1, random_state=n) for n in range(1_500))
-    assert [
-        found for b in batches if (found := broken_columns(b, columns, model.card.profile))
-    ] == []
-
-
-def test_a_few_of_the_newest_customers_are_no_change_of_unit(train):
-    table = customers(1_000).assign(age=lambda t: (t["age"] - 33).clip(1) ** 2)
-    assert len(bakeoff.score(train(table).out, table[table["age"] == 1].head(20))) == 20
-
-
-def test_one_row_with_nothing_in_it_is_refused(trained):
-    with pytest.raises(BrokenBatchError, match="No cell"):
-        bakeoff.score(trained.out, batch(1).map(lambda _: "#N/A"))
-
-
 def test_exit_codes_and_the_old_file_stays(trained, tmp_path):
     out, path = tmp_path / "out.csv", tmp_path / "a.csv"
     out.write_text("yesterday")
@@ -186,17 +110,6 @@ def test_exit_codes_and_the_old_file_stays(trained, tmp_path):
         "findings": [],
         "performance": None,
     }
-
-
-def test_later_dates_are_no_drift(train):
-    def dated(seed, start):
-        table = customers(1_000, seed)
-        return table.assign(
-            joined=pd.Timestamp(start) + pd.to_timedelta(table.pop("age") * 10, "D")
-        )
-
-    found = checks(train(dated(0, "2020")), dated(1, "2024").drop(columns="renewed"))
-    assert found == [("status",)]  # the run asks about --time
 
 
 def test_a_labelled_batch_says_when_to_retrain(trained):

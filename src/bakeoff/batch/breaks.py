@@ -64,7 +64,8 @@ def _zeroed(one: Compared, segment: bool | None) -> str | None:
     zeros = before.filled - before.nonzero
     if one.now.nonzero or len(one.cuts) <= _FEW_CUTS or zeros >= before.filled / 2:
         return None
-    counts = one.whole and scale.low in (0, 1) and one.training_quantile(0.5) <= 100
+    low, middle = one.training_quantile(np.array([0.05, 0.5]))
+    counts = one.whole and scale.low in (0, 1) and low <= max(middle / 4, 1) and middle <= 100
     if segment is not None and (counts or (segment and zeros)):  # as for new customers
         return None
     real = beyond_chance(one.now.filled, one.now.filled, zeros, before.filled)
@@ -171,6 +172,9 @@ def partly_outside(one: Compared, alpha: float) -> tuple[str, bool, np.ndarray] 
         int(odd.sum()), one.now.filled, min(3 / one.before.filled, 1), 0.005, alpha
     ):
         return None
+    low, high = one.training_quantile(np.array([0.05, 0.95]))
+    if low * high > 0 and np.all(values[odd] * low < 0):  # a sign that training hardly had
+        odd = wrong_sign = values * low < 0
     part, share = one.holding(values[odd]), odd.sum() / one.now.rows
     factor = -1.0 if odd is wrong_sign else factor_of(part)
     example = one.column.show(float(np.quantile(values[odd], 0.5, method="nearest")))

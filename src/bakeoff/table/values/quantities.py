@@ -137,7 +137,7 @@ def parse_shape(shape: str, *, codes: bool) -> Shape | None:
 def split_multiplier(unit: str, multipliers: Mapping[str, float]) -> tuple[float, str]:
     """`k views` is a thousand views."""
     first, _, rest = unit.partition(" ")
-    if not first.isascii() and first not in multipliers and first[:1] in multipliers:
+    if not first[:1].isascii() and first not in multipliers and first[:1] in multipliers:
         first, rest = unit[0], unit[1:]
     times = multipliers.get(first.rstrip(".").lower())
     return (times, rest) if times else (1.0, unit)
