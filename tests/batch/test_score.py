@@ -8,7 +8,7 @@ from kit import batch, checks, customers, invoke, saved
 import bakeoff
 from bakeoff import InputError
 from bakeoff.batch.write import would_run
-from bakeoff.table.read import text, typed
+from bakeoff.table.read import lines, text, typed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -19,6 +19,7 @@ def test_a_streamed_file_gets_one_row_per_row_with_its_ids(trained, tmp_path, mo
     path, out = tmp_path / f"in.{suffix}", tmp_path / "new" / f"out.{suffix}"
     getattr(table, f"to_{suffix}")(path, index=False)
     monkeypatch.setattr(text if suffix == "csv" else typed, "CHUNK_CELLS", 5_000)
+    monkeypatch.setattr(lines, "_BLOCK", 100)
     bakeoff.api.score_table(trained.out, path, out, None, {})
     found = pd.read_csv(out, dtype={"customer": str}) if suffix == "csv" else pd.read_parquet(out)
     assert list(found) == ["customer", "prediction", "probability_no", "probability_yes"]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from kit import Prepared, customers, numbers_of, saved
 
 from bakeoff import InputError
-from bakeoff.table.read import request, text
+from bakeoff.table.read import lines, request, text
 
 DAYS = np.random.default_rng(1).integers(0, 900, 150)
 TABLE = customers(150).assign(
@@ -170,6 +170,7 @@ def test_chunks_join_up(tmp_path, monkeypatch):
     path = saved(table, tmp_path / "t.csv")
     path.write_text(path.read_text() + "\nTotal,123\n")
     monkeypatch.setattr(text, "CHUNK_CELLS", 10)
+    monkeypatch.setattr(lines, "_BLOCK", 100)
     assert_same(Prepared(path), Prepared(table))
 
 
@@ -179,7 +180,7 @@ def test_chunks_join_up(tmp_path, monkeypatch):
         ("t.csv", b"", "empty"),
         ("t.csv", b"a,renewed\n", "no rows"),
         ("t.csv", b"a,renewal\n1,yes\n", 'Did you mean "renewal"'),
-        ("t.csv", b"a,renewed\n1,yes\n2,no\n3,4,no\n5,no\n", "row 3 has too many"),
+        ("t.csv", b"a,renewed\n1,yes\n2,no\n3,4,no\n5,no\n", "Line 4 of t.csv has 3 cells"),
         ("t.csv", b'a,renewed\n1,yes\n2,no\n"3,no\n', "quote"),
         ("t.xlsx", b"no workbook", "cannot be read"),
         ("t.parquet", b"no parquet", "cannot be read"),

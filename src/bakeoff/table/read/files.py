@@ -84,12 +84,6 @@ def _explained(path: str, name: str) -> Iterator[None]:
         raise InputError(
             f"{name} cannot be decoded ({error}). Save it as UTF-8, or pass --encoding."
         ) from None
-    except pd.errors.ParserError as error:
-        cause = str(error).split("error: ")[-1].strip()
-        raise InputError(
-            f"{name} has a row with a stray separator or quote (counting from below the header: "
-            f"{cause}). Mend that row, or set the separator in the recipe."
-        ) from None
     except PasswordError:
         raise InputError(f"{name} is locked with a password. Save a copy without one.") from None
     except (EOFError, json.JSONDecodeError) as error:

@@ -1,4 +1,4 @@
-"""The lines of a text file, made fit for a CSV parser that would join or invent rows in silence."""
+"""Split a text into rows, where a CSV parser alone would join or invent some in silence."""
 
 import io
 import re
@@ -8,6 +8,7 @@ from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from bakeoff.errors import InputError
 from bakeoff.table.read.layout import BLANK_LINE
@@ -17,7 +18,7 @@ from bakeoff.table.values.cells import GAP_WORDS
 
 MAX_LINE = 5_000_000  # bytes
 _BLOCK = 1 << 20
-_COUNTED = 300  # cells; a longer pattern would be slow
+_CHARACTERS_PER_COLUMN = 4_000  # in a block, so that one of a wide table has many rows too
 _NUMBER = re.compile(r"[-+(]?[\d.,:/ -]*\d[)%]?")
 
 
@@ -41,8 +42,8 @@ def survey(place: Place, request: Request) -> bytes:
     return sample
 
 
-class Records(io.TextIOBase):
-    """A text whose every record is one row of the table.
+class Records:
+    """The rows below the header, a block at a time.
 
     Comment lines are left out, and blank ones marked. A quote that opens a cell is taken as a plain
     character if its line is a whole row as it stands, and so is the next.
@@ -67,35 +68,54 @@ class Records(io.TextIOBase):
         space = "" if self.separator == " " else " *"
         self._closed = re.compile(rf'{space}"((?:[^"]|"")*+)"{space}(?={mark}|\n?\Z)')
         self._open = re.compile(rf'{space}"(?:[^"]|"")*+\Z')
-        quoted, rest = rf'{space}"(?:[^"\n]|"")*"{space}', rf"[^{mark}\n]*"
-        cell = rf'(?:{quoted}|{space}(?:[^{mark}\n" ]{rest})?)'
+        cell = rf'(?:"(?:[^"\n]|"")*"|{space}(?:[^{mark}\n" ][^{mark}\n]*)?)'
         first = cell if self.hashed else cell.replace('" ]', '" #]')
-        more = f"{{{min(width - 1, _COUNTED)},}}"
-        self._plain = rf"\A(?:{first}(?:{mark}{cell}){more}\n)*\z"
+        self._plain = rf"\A(?:{first}(?:{mark}{cell}){'+' if width > 1 else '*'}\n)*\z"
+        self.schema = pa.schema([(f"f{at}", pa.large_string()) for at in range(width)])
 
-    def read(self, size: int | None = -1) -> str:
-        while block := self.text.read(_BLOCK):
+    def blocks(self) -> Iterator[pa.Table]:
+        while block := self.text.read(max(_BLOCK, _CHARACTERS_PER_COLUMN * self.width)):
             block += self.text.readline()
-            if pc.match_substring_regex(pa.scalar(block), self._plain).as_py():
-                rows = block.count("\n")
-                self.line, self.records = self.line + rows, self.records + rows
-                return block
+            if (table := self._at_once(block)) is not None:
+                self.line, self.records = self.line + len(table), self.records + len(table)
+                yield table
+                continue
             self.waiting.extend(io.StringIO(block))
-            if mended := "".join(self._mended()):
-                return mended
-        return ""
+            if columns := list(zip(*self._one_by_one(), strict=True)):
+                yield pa.table(columns, self.schema)
+
+    def _at_once(self, block: str) -> pa.Table | None:
+        """The usual case: each line is a row, with no odd quote."""
+        plain = pc.match_substring_regex(pa.scalar(block), self._plain).as_py()
+        if not plain or not self.separator.isascii():
+            return None
+        data, spare = block.encode(), f"f{self.width}"  # for a separator at each line's end
+        try:
+            table = csv.read_csv(
+                pa.BufferReader(data),
+                csv.ReadOptions(
+                    use_threads=False, block_size=len(data) + 1, autogenerate_column_names=True
+                ),
+                csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
+                csv.ConvertOptions(column_types=self.schema.append(pa.field(spare, pa.string()))),
+            )
+        except pa.ArrowInvalid:  # rows of several lengths
+            return None
+        if table.num_columns == self.width + 1 and not pc.max(table[spare]).as_py():
+            table = table.drop_columns(spare)
+        return table if table.num_columns == self.width else None
 
     def _next(self) -> str:
         return self.waiting.popleft() if self.waiting else self.text.readline()
 
-    def _mended(self) -> Iterator[str]:
+    def _one_by_one(self) -> Iterator[list[str]]:
         while self.waiting:
             line, self.line = self.waiting.popleft(), self.line + 1
             if line.startswith("#") and self._is_comment(line):
                 self.request.skipped["comment line"] += 1
                 continue
             if self.width > 1 and not line.strip(" \n\x1a"):
-                yield f"{BLANK_LINE}\n"
+                yield [BLANK_LINE, *[""] * (self.width - 1)]
             else:
                 yield self._record(line)
             self.records += 1
@@ -137,16 +157,19 @@ class Records(io.TextIOBase):
         numbers = (cells[at] for at in self.numeric)
         return bool(proof) and all(c.lower() in GAP_WORDS or _NUMBER.fullmatch(c) for c in numbers)
 
-    def _record(self, line: str) -> str:
+    def _record(self, line: str) -> list[str]:
         first, (cells, is_open) = self.line, self._cells(line)
         ends = line.endswith("\n")
         if is_open:
             cells, ends = self._with_open_quote(line, cells)
         if len(cells) < self.width:
             self.short[self.records] = first, len(cells), ends
-        if '"' not in line:
-            return line if ends else f"{line}\n"
-        return self.separator.join('"' + c.strip().replace('"', '""') + '"' for c in cells) + "\n"
+        elif any(cell.strip() for cell in cells[self.width :]):
+            raise InputError(
+                f"Line {first:,} of {self.request.name} has {len(cells)} cells, where the header "
+                f"has {self.width}. Mend its stray separator or quote, or set table.separator."
+            )
+        return cells[: self.width] + [""] * (self.width - len(cells))
 
     def _with_open_quote(self, line: str, cells: list[str]) -> tuple[list[str], bool]:
         following = self._next()

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 
 import chardet
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from bakeoff.errors import InputError, count
 from bakeoff.table.read import layout
@@ -68,25 +70,19 @@ def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]
 
 
 def _parse(records: Records, names: list[str]) -> Iterator[pd.DataFrame]:
-    # One spare column takes a trailing separator, and shows a row that is too long.
-    chunks = pd.read_csv(
-        records,
-        sep=records.separator,
-        names=range(len(names) + 1),
-        index_col=False,
-        dtype=str,
-        na_filter=False,
-        skipinitialspace=True,
-        skip_blank_lines=False,
-        low_memory=False,
-        chunksize=max(CHUNK_CELLS // len(names), 1_000),
-    )
-    for chunk in chunks:
-        cells = [column.astype("str").str.strip() for _, column in chunk.items()]
-        too_long = cells.pop() != ""
-        if too_long.any():
-            raise pd.errors.ParserError(f"row {too_long.idxmax() + 1} has too many cells")
-        yield pd.DataFrame(dict(zip(names, cells, strict=True)), copy=False)
+    def frame(tables: list[pa.Table]) -> pd.DataFrame:
+        table = pa.concat_tables([records.schema.empty_table(), *tables]).combine_chunks()
+        cells = [pd.array(pc.utf8_trim_whitespace(column), "str") for column in table.columns]
+        rows = range(records.records - len(table), records.records)
+        return pd.DataFrame(dict(zip(names, cells, strict=True)), rows, copy=False)
+
+    held: list[pa.Table] = []
+    for table in records.blocks():
+        held.append(table)
+        if sum(map(len, held)) >= max(CHUNK_CELLS // len(names), 1_000):
+            yield frame(held)
+            held = []
+    yield frame(held)
 
 
 def _data_chunks(chunks: Iterator[pd.DataFrame], request: Request) -> Iterator[pd.DataFrame]:
