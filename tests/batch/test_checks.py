@@ -197,3 +197,20 @@ def test_a_batch_in_another_format_gets_a_finding(by_hand):
     assert any("--dates month_first" in finding["message"] for finding in findings)
     stated = bakeoff.score(by_hand.out, american, dates="month_first")
     assert stated.equals(bakeoff.score(by_hand.out, table))
+
+
+@pytest.mark.parametrize("day", ["01/01/1970", "13/05/2567"])
+def test_dates_of_another_age_are_refused(by_hand, day):
+    table = written(300, 1)
+    with pytest.raises(BrokenBatchError, match="far outside"):
+        bakeoff.score(
+            by_hand.out, table.assign(joined=table["joined"].mask(table.index % 2 == 0, day))
+        )
+
+
+def test_lost_percent_signs_get_a_finding_where_they_leave_doubt(by_hand):
+    table = written(300, 1).drop(columns="renewed")
+    bare = table.assign(visits=table["visits"].str.rstrip("%"))
+    assert bakeoff.score(by_hand.out, bare).equals(bakeoff.score(by_hand.out, table))
+    doubtful = bare.assign(visits=bare["visits"].mask(bare.index < 3, "0.1"))
+    assert ("format", "visits") in checks(by_hand, doubtful)

@@ -70,6 +70,8 @@ def test_a_row_of_empty_cells_keeps_its_place_in_a_batch(trained, tmp_path):
     ("change", "cause"),
     [
         (lambda text: text[: text.rindex(",", 0, -12)], "cut off"),
+        (lambda text: text[:-2], "within the last cell"),
+        (lambda text: text + TABLE.iloc[:, ::-1].to_csv(index=False), "another order"),
         (lambda text: text.replace("north", "no\nrth", 1), "line break"),
         (lambda text: text + '1,2,3,"north', "never closed"),
     ],
@@ -97,6 +99,10 @@ def test_a_line_past_the_limit_is_refused_in_little_memory(tmp_path):
         ("t.json", lambda path: TABLE.to_json(path, orient="records")),
         ("t.feather", TABLE.to_feather),
         ("t.dta", lambda path: TABLE.to_stata(path, write_index=False)),
+        (
+            "t.dta",
+            lambda to: TABLE.to_stata(to, write_index=False, value_labels={"age": {45: "x"}}),
+        ),
         *((f"t.csv.{end}", lambda path: saved(TABLE, path)) for end in ("zip", "bz2", "xz")),
         ("no-suffix", TABLE.to_parquet),
     ],

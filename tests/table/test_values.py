@@ -75,6 +75,8 @@ def test_a_formatted_amount_reads_as_the_plain_one(seed, around, marks, zero):
             ("", "K", 1e3),
             ("", "M", 1e6),
             ("", "万", 1e4),
+            ("CR", "DR", -1),
+            ("€", "ct", 0.01),
         ]
     ),
 )
@@ -121,11 +123,12 @@ DATES = {
         "%F %T Asia/Dubai",
         lambda time: f"{time} JST" if time.second % 4 else f"{time - pd.Timedelta(hours=9)} UTC",
         lambda time: time.value // 10**9,
-        lambda time: time.value // 10**6,
+        lambda time: time.value // 10 ** (6 if time.second % 4 else 9),
     ],
     "D": [
         "%Y%m%d",
         "%d%b%Y",
+        "%y/%m/%d",
         "%Y年%m月%d日",
         "%Y. %m. %d.",
         "%A, %d %B %Y",
@@ -164,6 +167,20 @@ def test_text_is_read_in_any_script(first, space):
     ]
     summary = fit(pd.DataFrame({"note": notes, "renewed": glad})).summary
     assert summary["test"]["roc_auc"]["value"] > 0.95
+
+
+def test_a_point_marks_thousands_where_the_numbers_show_it_and_money_is_not_guessed():
+    whole = amounts(0).round()
+    cells = [f"{amount:,.0f}".replace(",", ".") + ",- €" for amount in whole]
+    np.testing.assert_array_equal(read(cells, "number"), whole)
+    with pytest.raises(bakeoff.InputError, match="--decimal"):
+        read([cell for cell in cells if "." in cell], "number")
+
+
+@pytest.mark.parametrize("never", ["9999-12-31", "0001-01-01", "31/12/9999", "1900-01-01"])
+def test_a_placeholder_for_no_date_is_a_gap(never):
+    days = read([*pd.date_range("2024", periods=40).strftime("%F"), never], "date")
+    assert list(np.isnan(days)) == [False] * 40 + [True]
 
 
 def test_a_column_is_an_id_only_on_evidence():

@@ -150,7 +150,8 @@ def _column_findings(raw: pd.Series, typed: pd.Series, column: Column) -> list[F
     if (quantity := column.quantity) and len(quantity.currencies) > 1:
         message = f"{name} is in {listing(quantity.currencies)}. No exchange rate was applied."
         notes.append(("values", message))
-    if quantity and len({times for times, _ in quantity.units.values()}) > 1:
+    scales = {abs(times) for times, _ in quantity.units.values()} if quantity else set()
+    if quantity and len(scales) > 1 and quantity.units.get("days") != (24, 0):  # a clock has one
         usual = next(unit for unit, scale in quantity.units.items() if scale == (1, 0))
         notes.append(("types", f"{name} has several units, and is read in {quote(usual)}."))
     if column.kind == "text":

@@ -35,6 +35,8 @@ def breakage(one: Compared, strays: Sequence[str], *, segment: bool | None) -> s
         )
         if real and not _next_in_series(one.column.levels, strays):
             return f"holds codes that training never saw in {now.unseen / now.rows:.0%} of the rows"
+    if one.column.kind == "date" and now.filled and before.filled:
+        return _in_another_age(one)
     if (
         one.column.kind != "number"
         or not now.filled
@@ -57,6 +59,18 @@ def _next_in_series(levels: list[str], new: Sequence[str]) -> bool:
         return True
     months = month_numbers([*levels, *new])
     return months is not None and not set(months[: len(levels)]) & set(months[len(levels) :])
+
+
+def _in_another_age(one: Compared) -> str | None:
+    """Time moves on, but not by decades, nor back."""
+    low, high = one.profile.scale.low, one.profile.scale.high
+    early, late = (max(high - low, years * 365) for years in (3, 20))
+    odd = one.filled[(one.filled < low - early) | (one.filled > high + late)]
+    if not beyond_chance(len(odd), one.now.filled, 0, one.before.filled):
+        return None
+    example = one.column.show(float(np.quantile(odd, 0.5, method="nearest")))
+    share = len(odd) / one.now.rows
+    return f"lies far outside its training range in {share:.0%} of the rows, as {example} does"
 
 
 def _zeroed(one: Compared, segment: bool | None) -> str | None:

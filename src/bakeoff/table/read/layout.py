@@ -10,7 +10,7 @@ import pandas as pd
 
 from bakeoff.errors import InputError, quote, suggest
 from bakeoff.table.names import match_columns, name_key
-from bakeoff.table.read.request import Request
+from bakeoff.table.read.request import HEAD_ROWS, Request
 from bakeoff.table.values.cells import GAP_WORDS, require_distinct
 from bakeoff.table.values.numbers import read_numbers
 
@@ -93,6 +93,7 @@ def data_rows(cells: pd.DataFrame, last: bool, request: Request) -> pd.DataFrame
     blank = (cells.iloc[:, 0] == BLANK_LINE).to_numpy()
     if blank.any():
         cells = cells.assign(**{cells.columns[0]: cells.iloc[:, 0].mask(blank, "")})
+    _refuse_another_header(cells, request)
     footer = _footer_length(cells) if last else 0
     noted = int((cells.tail(footer) != "").any(axis=1).sum())
     # In a table of one column, an empty line is a row with a gap.
@@ -114,6 +115,16 @@ def data_rows(cells: pd.DataFrame, last: bool, request: Request) -> pd.DataFrame
     request.skipped.update({"footer row": noted, "repeated header": len(repeats)})
     request.skipped["empty row"] += int(unwanted[empty].sum())
     return cells[~unwanted] if unwanted.any() else cells
+
+
+def _refuse_another_header(cells: pd.DataFrame, request: Request) -> None:
+    names = list(cells.columns)
+    for row in cells[cells.iloc[:, 0].isin(names)].head(HEAD_ROWS).to_numpy().tolist():
+        if row != names and sorted(row) == sorted(names):
+            raise InputError(
+                f"{request.name} repeats its header with the columns in another order, as if two "
+                "exports were joined. Give both parts the same order."
+            )
 
 
 def _footer_length(cells: pd.DataFrame) -> int:

@@ -55,6 +55,7 @@ class Records:
         self.text, self.line, self.width, self.request = text, line, width, request
         self.records, self.waiting = 0, deque[str]()
         self.short: dict[int, tuple[int, int, bool]] = {}  # by record: line, cells, and if it ends
+        self.ends = True  # whether the last row's line does
         self.separator = request.separator or ","
         rows = [row for row in head if len(row) >= width and any(row)]
         self.numeric = [
@@ -162,6 +163,7 @@ class Records:
         ends = line.endswith("\n")
         if is_open:
             cells, ends = self._with_open_quote(line, cells)
+        self.ends = ends
         if len(cells) < self.width:
             self.short[self.records] = first, len(cells), ends
         elif any(cell.strip() for cell in cells[self.width :]):

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterator
 
 import chardet
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +16,7 @@ from bakeoff.table.read import layout
 from bakeoff.table.read.lines import Records, survey
 from bakeoff.table.read.places import Place
 from bakeoff.table.read.request import CHUNK_CELLS, HEAD_ROWS, Request
+from bakeoff.table.values.numbers import read_numbers
 
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
 
@@ -97,6 +99,18 @@ def _data_chunks(chunks: Iterator[pd.DataFrame], request: Request) -> Iterator[p
     yield layout.data_rows(held, True, request)
 
 
+def _ends_in_a_stub(chunk: pd.DataFrame, records: Records) -> bool:
+    """Whether the last cell is only the start of what its column holds: a label, or a date."""
+    if len(chunk) < 30 or chunk.index[-1] != records.records - 1:
+        return False
+    others, last = chunk.iloc[-2_000:-1, -1], chunk.iloc[-1, -1]
+    if (others == last).any() or np.isfinite(read_numbers(others)).any():
+        return False
+    widths = others[others != ""].str.len()
+    few = others.nunique() <= len(others) / 10 and others.str.startswith(last).any()
+    return bool(few or len(last) < widths.min() == widths.max())
+
+
 def _checked(
     chunks: Iterator[pd.DataFrame], records: Records, request: Request
 ) -> Iterator[pd.DataFrame]:
@@ -116,6 +130,11 @@ def _checked(
         raise InputError(
             f"{name} seems cut off: its last line, {last[0]:,}, has {last[1]} of {records.width} "
             "cells. Fetch the file again or, if it is whole, end that line."
+        )
+    if not records.ends and last[2] and _ends_in_a_stub(chunk, records):
+        raise InputError(
+            f"{name} seems cut off within the last cell of line {records.line:,}. Fetch the file "
+            "again or, if it is whole, end that line."
         )
     if found and halves and not found % 2:
         raise InputError(

@@ -69,8 +69,14 @@ def feather_chunks(place: Place, request: Request) -> Iterator[pd.DataFrame]:
 
 
 def stata_chunks(place: Place, request: Request) -> Iterator[pd.DataFrame]:
+    """Value labels count, unless they name only a few of a column's numbers."""
     with place.open() as file:
-        yield pd.read_stata(file)
+        frame = pd.read_stata(file)
+    labelled = {name: frame[name].cat.categories for name in frame.select_dtypes("category")}
+    if partly := [n for n, kinds in labelled.items() if sum(type(k) is not str for k in kinds) > 5]:
+        with place.open() as file:
+            frame[partly] = pd.read_stata(file, convert_categoricals=False, columns=partly)
+    yield frame
 
 
 def _flat(record: Mapping[str, Any], above: str = "") -> dict[str, Any]:

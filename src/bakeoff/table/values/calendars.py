@@ -70,10 +70,12 @@ def counted_calendar(name: str, numbers: np.ndarray) -> Calendar | None:
         return Calendar(year_last=True)
     first, last = _NAMED_UNIX if _NAMED_LIKE_A_TIME.search(name) else _UNIX
     whole = first == _NAMED_UNIX[0] or not (numbers % 1).any()
-    for parts in (1, 1e3, 1e6, 1e9) if whole and len(numbers) > 10 else ():
-        if first * parts <= numbers[0] and numbers[-1] <= last * parts:
-            return Calendar(per_day=parts * dates.DAY)
-    return None
+    if not whole or len(numbers) <= 10:
+        return None
+    parts = 1e3 ** np.floor(np.log10(numbers / first) / 3)  # of a second
+    if parts[0] < 1 or parts[-1] > 1e9 or np.any(numbers > last * parts):
+        return None
+    return Calendar(per_day=float(parts[0]) * dates.DAY if parts[0] == parts[-1] else None)
 
 
 def fit_calendar(column: pd.Series) -> Calendar:
@@ -87,7 +89,16 @@ def fit_calendar(column: pd.Series) -> Calendar:
     zones = Counter(map(dates.zone_of, parts.zone[parts.zone != ""].tolist()))
     zones["UTC"] += int((~np.isnan(parts.offset) & (parts.zone == "").to_numpy()).sum())
     zone = zones.most_common(1)[0][0] if zones.total() > len(text) / 2 else None
-    return Calendar(_language(parts.days), zone)
+    return Calendar(_language(parts.days), zone, year_first=_starts_with_the_year(text))
+
+
+def _starts_with_the_year(text: pd.Series) -> bool:
+    """In 24/03/05, the last number runs through the days of a month, and the first does not."""
+    if len(text) < 20 or text.str.match(dates.SHORT).mean() < 0.9:
+        return False
+    first, month, last = (set(text.str.extract(dates.SHORT)[at].dropna()) for at in range(3))
+    days = max(month) <= "12" and min(last) >= "01" and "29" <= max(last) <= "31"
+    return days and min(first) > "01" and min(first) < "28" and 2 * len(first) < len(last)
 
 
 def share_of_dates(text: pd.Series, calendar: Calendar) -> float:

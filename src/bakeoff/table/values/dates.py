@@ -41,6 +41,9 @@ _RESPELT = [
     (r" (Uhr|\([\w ]+ Time\)|([A-Z][a-z]+ )+Time)$", ""),
 ]
 YEAR_LAST = r"([0-2]?\d|3[01])([0-2]\d|3[01])((?:19|20)\d\d)"
+SHORT = r"^(\d\d)[-/.](\d\d)[-/.](\d\d)( .*)?$"
+# What databases write for "never": before 1754, the eve of 1900 or its first day, or after 2900.
+_EARLIEST, _NEVER, _LATEST = -78_892, (-25_569, -25_568, -25_567), 339_676
 _SPREADSHEET_EPOCH = 25_569  # the day number that a spreadsheet gives to 1970-01-01
 DAY = 86_400
 # All that a column without a calendar, as in format 1, takes for a date.
@@ -64,6 +67,7 @@ class Calendar:
     zone: str | None = None  # times with a zone are moved to this one, or else to UTC
     per_day: float | None = None  # plain numbers count from 1970 in such parts of a day
     year_last: bool = False  # as in 05032024
+    year_first: bool = False  # as in 24/03/05
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,8 @@ class Parts:
 
 
 def with_slashes(text: pd.Series, calendar: Calendar | None) -> pd.Series:
+    if calendar and calendar.year_first:
+        return text.str.replace(SHORT, r"20\1/\2/\3\4", regex=True)
     if not (calendar and calendar.year_last):
         return text
     return text.str.replace(f"^{YEAR_LAST}$", r"\1/\2/\3", regex=True)
@@ -125,9 +131,8 @@ def zone_of(name: str) -> str | None:
 
 
 def _seconds(moments: pd.DatetimeIndex) -> np.ndarray:
-    return np.asarray(
-        (moments.tz_localize(None).as_unit("us") - pd.Timestamp(0)) / pd.Timedelta(seconds=1)
-    )
+    since = moments.tz_localize(None).as_unit("us").to_numpy() - np.datetime64(0, "us")
+    return np.asarray(since / np.timedelta64(1, "s"))
 
 
 def _moved(seconds: np.ndarray, source: str, target: str) -> np.ndarray:
@@ -180,6 +185,13 @@ def _iso(text: pd.Series) -> np.ndarray | None:
 
 def read_dates(column: pd.Series, order: str | None, calendar: Calendar | None) -> np.ndarray:
     """Days since 1970, with NaN for whatever is no date. `order` settles what is left open."""
+    days = _days(column, order, calendar)
+    if calendar is None:
+        return days
+    return np.where((days < _EARLIEST) | np.isin(days, _NEVER) | (days > _LATEST), np.nan, days)
+
+
+def _days(column: pd.Series, order: str | None, calendar: Calendar | None) -> np.ndarray:
     zone = (calendar and calendar.zone) or "UTC"
     if types.is_datetime64_any_dtype(column):
         moments = pd.DatetimeIndex(column)
@@ -193,6 +205,8 @@ def read_dates(column: pd.Series, order: str | None, calendar: Calendar | None) 
         else text.where(text.str.fullmatch(_BASIC), "")
     )
     days = _counted(text, calendar)
+    if (unix := np.isfinite(days) & text.str.contains(r"\d{9}").to_numpy()).any() and zone != "UTC":
+        days[unix] = _moved(days[unix] * DAY, "UTC", zone) / DAY
     if (rest := np.isnan(days)).any():
         parts, words = split_dates(text[rest]), ENGLISH | (calendar.words if calendar else {})
         numbers = np.array([read_day(day, order, words).number for day in parts.days])

@@ -17,6 +17,7 @@ from bakeoff.table.values.units import fit_quantity, with_plain_scale
 _SAMPLE = 5_000
 _FEW_VALUES = 12  # as categories, so few lose nothing, and may be labels such as 6M and 1B
 _ONE_UNIT = r"[-+(]?[\d.,' ]*\d\)? ?"
+_WITH_A_POINT = {"$", "£", "¥", "₹", "USD", "GBP"}  # other money, as in 1.640 €, may have a comma
 
 
 def _spread(column: pd.Series) -> pd.Series:
@@ -107,7 +108,9 @@ def describe_columns(
     for name, kind in kinds.items():
         column, raw = Column(name, kind), frame[name]
         if kind == "number":
-            column = _number(raw, *written[name], marks[name] or notation.decimal or usual)
+            quantity, digits = written[name]
+            mark = marks[name] or notation.decimal or _likely_mark(quantity, digits, usual, shown)
+            column = _number(raw, quantity, digits, mark)
         elif kind == "date":
             calendar = _calendar(raw)
             order = calendars.date_order(raw, notation.dates, calendar)
@@ -119,6 +122,15 @@ def describe_columns(
             column = replace(column, levels=list(levels.index), labels=list(levels["label"]))
         described.append(column)
     return described
+
+
+def _likely_mark(
+    quantity: Quantity, digits: pd.Series, usual: str | None, shown: list[str]
+) -> str | None:
+    """For a column that shows none. None if it must be asked for."""
+    if usual != "," and numbers.straddles_a_thousand(digits):
+        return "," if quantity.currencies else None
+    return usual if shown or set(quantity.currencies) <= _WITH_A_POINT else None
 
 
 def _calendar(raw: pd.Series) -> Calendar:
@@ -138,7 +150,8 @@ def _written(raw: pd.Series, stated: bool) -> tuple[Quantity, pd.Series]:
 
 def _number(raw: pd.Series, quantity: Quantity, digits: pd.Series, decimal: str | None) -> Column:
     name, text = str(raw.name), cells.is_text(raw)
-    if text and decimal is None and (example := numbers.ambiguous_number(digits)):
+    example = numbers.ambiguous_number(digits) if text and decimal is None else None
+    if example and ("." in example or not quantity.currencies):
         raise InputError(
             f"In {quote(name)}, {example} could be a fraction or hold a thousands mark. "
             'Pass --decimal "." or --decimal "," (table.decimal in a recipe).'

@@ -37,12 +37,28 @@ class Departure:
     misread: bool  # some cells are likely to have been read wrongly
 
 
+def _lost_percent_signs(raw: pd.Series, column: Column) -> Departure | None:
+    if not column.quantity or (largest := column.quantity.largest_fraction) is None:
+        return None
+    signed = raw.str.contains("%").to_numpy() if cells.is_text(raw) else np.zeros(len(raw), bool)
+    sizes = np.abs(numbers.read_numbers(raw[~signed], column.decimal))
+    fewer = int(min(np.sum((sizes > 0) & (sizes <= largest)), np.sum(sizes > largest)))
+    message = (
+        f"{quote(column.name)} has lost percent signs. Numbers above {largest:.3g} were read as "
+        "percentages, but smaller ones as fractions. Write them all with the sign."
+    )
+    return Departure(message, fewer >= _PLAINLY) if fewer else None
+
+
 def _number(raw: pd.Series, column: Column) -> Departure | None:
+    if lost := _lost_percent_signs(raw, column):
+        return lost
     if not cells.is_text(raw) or (column.decimal == "." and numbers.plain_numbers(raw) is not None):
         return None
     spelt = quantities.spelt_out(raw, column.quantity or quantities.Quantity())
     (digits,) = quantities.numbers_in(spelt, 1)
-    shown, own = numbers.decimal_mark(digits), column.decimal
+    shown = "," if numbers.straddles_a_thousand(digits) else numbers.decimal_mark(digits)
+    own = column.decimal
     doubtful = digits[~digits.str.contains(",")] if column.lone_comma else digits
     if shown not in (None, own) and (example := numbers.ambiguous_number(doubtful)):
         message = (

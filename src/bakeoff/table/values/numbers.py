@@ -73,6 +73,18 @@ def _marked(column: pd.Series) -> pd.Series:
     return text[text.str.fullmatch(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?")]
 
 
+def straddles_a_thousand(column: pd.Series) -> bool:
+    """As 990 does beside 1.640, which suggests that the point marks thousands."""
+    if not is_text(column) or any(map(_CLEAR_POINT.fullmatch, column.head(200).tolist())):
+        return False
+    some = column.iloc[:: len(column) // _SAMPLE + 1]
+    hundreds, grouped = (
+        some.str.fullmatch(rf"[+-]?{start}\d{{3}}").sum() for start in ("", r"\d+\.")
+    )
+    others = some.str.contains(r"\d{4}|,|^[+-]?0\.|\.\d\d?$").any()
+    return bool(grouped and hundreds >= max(3, 0.02 * len(some)) and not others)
+
+
 def decimal_mark(column: pd.Series) -> str | None:
     """The decimal mark that the column's numbers show, if they do."""
     if not is_text(column):

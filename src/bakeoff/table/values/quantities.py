@@ -61,7 +61,8 @@ def spelt_out(text: pd.Series, quantity: Quantity) -> pd.Series:
         text.str.removesuffix(quantity.tail).str.rstrip() if quantity.tail else text,
         quantity.minutes_first,
     )
-    rules = [(r"(\pL)\.(\d)", r"\1. \2"), (r"(\d)([.,]-|st|nd|rd|th)$|(\d) ?± ?[\d.,]+", r"\1\3")]
+    rules = [(r"(\pL)\.(\d)", r"\1. \2"), (r"(\d)(st|nd|rd|th)$|(\d) ?± ?[\d.,]+", r"\1\3")]
+    rules += [(r"(\d)[.,/]-( \D*)?$", r"\1\2")]
     if quantity.ranges:
         rules += [(RANGE.replace("M]?)", "M])"), r"\1\2"), (RANGE, r"\1\3")]
     if text.str.contains(r"(?i)\d:\d|\d ?[ap]\.?m\.?$|^PT?\d|\d['h] ?\d").any():

@@ -34,6 +34,7 @@ _HOURS = {"h": 1.0, "min": 1 / 60, "s": 1 / 3600, "d": 24.0, "day": 24.0, "days"
 _UNIT = re.compile(r"[^\d(){}\[\]:;,_=+*^-]{1,16}")
 # Currencies that are written in letters other than their ISO code.
 _LOCAL_CURRENCIES = {"kr", "rs", "rp", "rm", "fr", "sfr", "zł", "kč", "ft", "lei", "ksh", "s/"}
+_HUNDREDTHS = {"p", "c", "ct", "cent", "cents"}
 _MEASURES = "second minute hour day week month year gram kilogram meter kilometer centimeter"
 _MOST_UNITS = 10  # more, and the words after the numbers are something else
 _FEW_BARE = 0.1  # of the cells: more, and a lone `m` is millions, not a unit that some cells lack
@@ -132,6 +133,12 @@ def _units(shapes: list[tuple[Shape, int]]) -> dict[str, tuple[float, float]]:
         )
     compound = any(len(shape.units) > 1 for shape, _ in shapes)
     priced = any(shape.currencies for shape, _ in shapes)
+    if "DR" in map(str.upper, written):  # debit and credit
+        return {"dr": (-1.0, 0.0), "cr": (1.0, 0.0)}
+    if priced and named and set(named) <= _HUNDREDTHS and bare:
+        return dict.fromkeys(named, (0.01, 0.0))
+    if set(named) == {"g"} and "G" in written and written.keys() & {"K", "M"}:
+        return {"g": (1e9, 0.0)}
     lone = len(scaled) == 1 and next(iter(scaled)) in written and "k" not in scaled
     if lone and not named and not priced and bare <= _FEW_BARE * scaled.total():
         return _convertible(scaled)
