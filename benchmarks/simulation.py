@@ -12,6 +12,7 @@ import pandas as pd
 from harness import in_memory
 from joblib import Parallel, delayed
 from scipy import special
+from scipy.signal import lfilter
 from sklearn.metrics import roc_auc_score
 
 from bakeoff.decision.training import fit_models
@@ -22,11 +23,12 @@ MODELS += [{"model": "decision_tree", "params": {"max_depth": 5, "min_samples_le
 MODELS += [{"model": "lightgbm", "params": {"n_estimators": 40, "num_leaves": 6}}]
 
 
-def train(table: pd.DataFrame, worth: float, seed: int) -> dict:
+def train(table: pd.DataFrame, worth: float, seed: int, split: dict, models: list) -> dict:
     recipe = {
         "target": {"column": "y"},
         "goal": {"gain": {"tp": worth, "fp": -1}},
-        "search": {"models": MODELS},
+        "split": split,
+        "search": {"models": models},
         "report": {"every_model": True},
         "run": {"jobs": 1},
         "seed": seed,
@@ -38,6 +40,27 @@ def every_model(run: dict) -> dict[str, Classifier]:
     blueprints = [replace(run["model"].blueprint, design=each) for each in run["choice"].designs]
     models, _ = fit_models(blueprints, run["train_features"], run["train_observations"], 1)
     return {model.design.name: Classifier.of(model) for model in models}
+
+
+def true_auc(scores: np.ndarray, chances: np.ndarray) -> float:
+    labels, weights = np.repeat([1, 0], len(scores)), np.append(chances, 1 - chances)
+    return roc_auc_score(labels, np.tile(scores, 2), sample_weight=weights)
+
+
+def holds(run: dict, fresh: pd.DataFrame, chances: np.ndarray, worth: float) -> dict:
+    model, test = run["model"], run["summary"]["test"]
+    scores = model.predict_proba(fresh)[:, 1]
+    acted, gains = scores > model.threshold, chances * worth - (1 - chances)
+    truth = {
+        "roc_auc": true_auc(scores, chances),
+        "f1": 2 * chances[acted].sum() / (chances.sum() + acted.sum()),
+        "gain": gains[acted].sum() / len(fresh),
+    }
+    return {
+        f"{name} interval holds": test[name]["low"] <= value <= test[name]["high"]
+        for name, value in truth.items()
+        if test[name]["value"] is not None
+    }
 
 
 def one_table(seed: int, noise: bool) -> dict:
@@ -52,41 +75,48 @@ def one_table(seed: int, noise: bool) -> dict:
         return pd.DataFrame(x, columns=list("abcde")), special.expit(odds)
 
     table, chances = draw(rows)
-    run = train(table.assign(y=(random.random(rows) < chances).astype(int)), worth, seed)
+    run = train(
+        table.assign(y=(random.random(rows) < chances).astype(int)), worth, seed, {}, MODELS
+    )
     if noise:
         return {"noise called useful": run["summary"]["beats_baseline"]}
     fresh, chances = draw(100_000)
-
-    def true_auc(scores: np.ndarray) -> float:
-        labels, weights = (
-            np.repeat([1, 0], len(scores)),
-            np.append(chances[: len(scores)], 1 - chances[: len(scores)]),
-        )
-        return roc_auc_score(labels, np.tile(scores, 2), sample_weight=weights)
-
-    model = run["model"]
-    scores = model.predict_proba(fresh)[:, 1]
-    acted, gains = scores > model.threshold, chances * worth - (1 - chances)
-    truth = {
-        "roc_auc": true_auc(scores),
-        "f1": 2 * chances[acted].sum() / (chances.sum() + acted.sum()),
-        "gain": gains[acted].sum() / len(fresh),
-    }
-    test = run["summary"]["test"]
-    found = {
-        f"{name} interval holds": test[name]["low"] <= value <= test[name]["high"]
-        for name, value in truth.items()
-    }
+    found = holds(run, fresh, chances, worth)
     aucs = {
-        name: true_auc(m.predict_proba(fresh.head(20_000))[:, 1])
+        name: true_auc(m.predict_proba(fresh.head(20_000))[:, 1], chances[:20_000])
         for name, m in every_model(run).items()
     }
     tied = [row.model for row in run["choice"].leaderboard if row.tied]
     found["best model is tied"] = max(aucs, key=aucs.get) in tied
     if rows == 5_000:
-        best = pd.Series(gains).groupby(-scores).sum().cumsum().max() / len(fresh)
-        found["share of the best gain at 5,000 rows"] = truth["gain"] / best
+        model, gains = run["model"], chances * worth - (1 - chances)
+        scores = model.predict_proba(fresh)[:, 1]
+        best = pd.Series(gains).groupby(-scores).sum().cumsum().max()
+        found["share of the best gain at 5,000 rows"] = gains[scores > model.threshold].sum() / best
     return found
+
+
+def grouped_table(seed: int, timed: bool) -> dict:
+    """Rows that share an unseen effect: with their group, or with the rows of about their time."""
+    random = np.random.default_rng([seed, 2 + timed])
+    rows, size = [1_000, 2_000, 5_000][seed % 3], [4, 10, 25, 50][seed % 4]
+    slopes, base = random.normal(0, 0.7, 5), random.uniform(-2.2, 0)
+    strength, worth = random.choice([0.3, 0.8, 1.5]) / (1 + timed), random.uniform(1, 5)
+
+    def draw(count: int) -> tuple[pd.DataFrame, np.ndarray]:
+        group = np.arange(count) // size
+        own = random.normal(size=(group.max() + 1, 7))
+        if timed:  # each period carries over a part of the last one's
+            own = lfilter([np.sqrt(1 - 0.3**2)], [1, -0.3], own, axis=0)
+        x = 0.6 * own[group, :5] + 0.8 * random.normal(size=(count, 5))
+        odds = base + x @ slopes + strength * (own[group, 5] + 0.5 * own[group, 6] * x[:, 0])
+        return pd.DataFrame(x, columns=list("abcde")).assign(key=group), special.expit(odds)
+
+    table, chances = draw(rows)
+    table["y"] = (random.random(rows) < chances).astype(int)
+    run = train(table, worth, seed, {"time" if timed else "group": "key"}, MODELS[:1])
+    found = holds(run, *draw(100_000), worth)
+    return {f"by {'time' if timed else 'group'}: {name}": value for name, value in found.items()}
 
 
 def main() -> None:
@@ -95,10 +125,14 @@ def main() -> None:
         "--tables", type=int, default=1_000, help="with signal; half as many are noise"
     )
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--grouped", action="store_true", help="split by group, and by time")
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.tables)
     cases = [(seed, False) for seed in seeds] + [(seed, True) for seed in seeds[: len(seeds) // 2]]
-    results = pd.DataFrame(Parallel(-1)(delayed(one_table)(*case) for case in cases), dtype=float)
+    if options.grouped:
+        cases = [(seed, timed) for seed in seeds for timed in (False, True)]
+    job = grouped_table if options.grouped else one_table
+    results = pd.DataFrame(Parallel(-1)(delayed(job)(*case) for case in cases), dtype=float)
     print(results.agg(["mean", "count"]).T.round(4).to_string())
 
 

@@ -33,8 +33,8 @@ RecipeLike = PathLike | Mapping[str, Any] | None
 class Result:
     """A finished run. A notebook shows it as its report."""
 
-    def __init__(self, run: StoredRun) -> None:
-        self._run = run
+    def __init__(self, run: StoredRun, indexes: Mapping[str, pd.Index] | None = None) -> None:
+        self._run, self._indexes = run, indexes or {}
         self.out: Path = run.folder.path
         self.report: Path = run.path("html_report")
         self.summary: Summary = run.summary
@@ -58,6 +58,13 @@ class Result:
         from bakeoff.model.classifier import Classifier
 
         return Classifier.of(self._run.model)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """For the held-out rows and, out of fold, for the training rows."""
+        from bakeoff.runs.predictions import own_predictions
+
+        return own_predictions(self._run, self._indexes)
 
     def __repr__(self) -> str:
         return self.verdict
@@ -139,7 +146,8 @@ def run(
     from bakeoff.runs.direct import run_directly, study_training
     from bakeoff.runs.training import Training
 
-    result = load(folder.path, run_directly(Training, study, study_training())[0])
+    stored = StoredRun(folder, folder.find(run_directly(Training, study, study_training())[0]))
+    result = Result(stored, {name: frame.index for name, frame in frames.items()})
     if study.recipe.ship.require_live and not result.summary["promotion"]["promoted"]:
         raise NotLiveError(result.summary)
     return result

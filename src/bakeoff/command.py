@@ -78,6 +78,15 @@ def bakeoff() -> None:
     "--time", metavar="COLUMN", help="Hold out the latest rows, and validate in time order."
 )
 @click.option("--group", metavar="COLUMN", help="Keep each group on one side of every split.")
+@click.option(
+    "--related",
+    type=click.Choice(["together", "mixed"]),
+    help="Keep related rows on one side of a stated split too, or let them mix.",
+)
+@click.option(
+    "--mix", metavar="COLUMN", multiple=True, help="Its entities or times may cross the split."
+)
+@_flag("--real-rows", help="No row was copied or interpolated to balance the classes.")
 @click.option("--models", metavar="A,B,C", help="Compare these instead of the default portfolio.")
 @_flag("--exhaustive", help="Run every model on every fold.")
 @click.option("--gain", metavar="tp=12.5,fp=-2", help="The worth of each outcome: tp, fp, fn, tn.")

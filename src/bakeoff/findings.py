@@ -6,11 +6,14 @@ from dataclasses import dataclass
 # The checks of a training run, most serious first, with their titles in the report.
 CHECKS = {
     "missed": "An aim that is clearly missed",
-    "leak": "A column that carries the model suspiciously",
+    "leak": "Columns that may be known too late",
     "giveaway": "Columns that give the target away",
-    "repeated_entity": "An entity on both sides of the split",
+    "interpolated": "Made-up rows",
+    "copied": "Copied rows of one class",
+    "repeated_entity": "An entity or related rows on both sides of the split",
     "time_order": "A time order that the split ignores",
-    "repeated_rows": "Repeated rows",
+    "memory": "A score for new cases",
+    "repeated_rows": "Repeated and related rows",
     "few_rows": "Too few held-out rows to judge by",
     "threshold": "A threshold that does not do its job",
     "aim": "A precision or recall that is not shown",
@@ -32,6 +35,8 @@ MISSED = "missed"
 # Settle these before a launch: the verdict opens with them.
 QUESTIONS = (
     "leak",
+    "interpolated",
+    "copied",
     "repeated_entity",
     "time_order",
     "few_rows",

@@ -22,6 +22,9 @@ PLACES = {
     "keep": "columns.keep",
     "time": "split.time",
     "group": "split.group",
+    "related": "split.related",
+    "mix": "split.mix",
+    "real_rows": "split.real_rows",
     "metric": "goal.metric",
     "gain": "goal.gain",
     "threshold": "goal.threshold",
@@ -94,7 +97,7 @@ def apply_options(settings: dict[str, Any], options: Mapping[str, Any]) -> None:
                 f"There is no option {quote(name)}. {suggest(name, [*PLACES, 'seed'])}"
             )
         home, key = PLACES[name].split(".")
-        if name in ("drop", "keep"):
+        if name in ("drop", "keep", "mix"):
             value = _listed(section(settings, home).get(key) or []) + _listed(value)
         elif name == "models":
             value = _models(value, settings)

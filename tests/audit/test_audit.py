@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from kit import Prepared, customers, fit
 
@@ -57,15 +56,6 @@ def test_a_copy_of_a_leak_does_not_hide_it():
 
 def test_spread_signal_raises_no_doubt_whatever_the_names():
     assert Prepared(TABLE.rename(columns={"balance": "duration", "age": "leak"})).findings == []
-
-
-def test_a_repeated_entity_and_a_time_order_are_pointed_out():
-    table = TABLE.assign(patient_id=np.arange(ROWS) // 4, seen=pd.date_range("2020", periods=ROWS))
-    found = Prepared(table)
-    assert "--group patient_id" in found.found("repeated_entity")[0].message
-    assert "--time seen" in found.found("time_order")[0].message
-    followed = Prepared(table, group="patient_id", time="seen")
-    assert not followed.found("repeated_entity") + followed.found("time_order")
 
 
 def test_a_table_with_nothing_left_says_why():

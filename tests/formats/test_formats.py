@@ -40,7 +40,9 @@ def study(request):
 def test_every_command_works_in_a_stored_study(study):
     old = json.loads(invoke("runs", "out", "--json"))["live"]
     study.assert_scores_as_it_did()
-    new = json.loads(invoke("run", "table.csv", "--recipe", "recipe.yml", "--out", "out", "--json"))
+    answer = ["--mix", "joined"] * ("joined" in pd.read_csv("table.csv"))
+    words = ["run", "table.csv", "--recipe", "recipe.yml", "--out", "out", "--json", *answer]
+    new = json.loads(invoke(*words))
     assert new["promotion"]["live"] == new["run"]
     study.assert_scores_as_it_did("--run", old)
     invoke("promote", "out", old)
@@ -58,6 +60,10 @@ def test_every_command_works_in_a_stored_study(study):
 def test_a_stored_study_opens_in_python_and_exports(study):
     result, batch = bakeoff.load("out"), pd.read_csv(study.batch)
     assert result.summary["winner"] in result.verdict
+    held_out = result.predictions.query("part == 'test'")
+    accuracy = (held_out["actual"] == held_out["prediction"]).mean()
+    if result.summary["prevalence"] is None:
+        assert accuracy == pytest.approx(result.summary["test"]["accuracy"]["value"])
     assert result.summary["winner"] in list(result.leaderboard["model"])
     assert result.summary["run"] in result.report.read_text(encoding="utf-8")
     np.testing.assert_allclose(result.model.predict_proba(batch), study.probabilities, atol=1e-7)

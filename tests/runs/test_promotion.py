@@ -88,7 +88,11 @@ BROKEN = {
     ),
     "cut short": (GROWN.head(350), "cut short"),
     "a leak": (GROWN.assign(refund=told(GROWN)), "new question"),
-    "a leak of two": (GROWN.assign(due=LEAK, paid=LEAK - 30 * (GROWN["renewed"] == "no")), "leaps"),
+    "a leak of two": (GROWN.assign(due=LEAK, paid=LEAK - 30 * (GROWN["renewed"] == "no")), '"due"'),
+    "a hidden leak": (
+        GROWN.assign(due=LEAK, owed=30 * (GROWN["renewed"] == "no") - LEAK),
+        "leaps",
+    ),
 }
 
 

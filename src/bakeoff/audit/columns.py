@@ -1,12 +1,15 @@
 """Decide, from the training rows, which columns are features and what type each has."""
 
+import contextlib
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from bakeoff.audit import leaks
+from bakeoff.audit import giveaways
+from bakeoff.audit.doubts import Evidence, find_doubts
 from bakeoff.audit.ids import judge_codes, named_like_id
+from bakeoff.audit.leaks import is_table_of_texts
 from bakeoff.audit.rows import Problem
 from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.findings import Finding
@@ -19,12 +22,13 @@ from bakeoff.table.derive import Timeline
 from bakeoff.table.names import find_columns
 from bakeoff.table.read.source import Reading
 from bakeoff.table.values import cells
-from bakeoff.table.values.columns import VOCABULARY, Column, read_columns
-from bakeoff.table.values.describe import describe_columns
+from bakeoff.table.values.columns import VOCABULARY, Column, Notation, read_columns
+from bakeoff.table.values.describe import describe_columns, guess_kind
 from bakeoff.task.kinds import AnyTask
 from bakeoff.task.observations import Observations
 
 _KEEP = "To use it anyway, pass --keep."
+_BYSTANDERS = 20
 _ID, _FLAT, _GIVEAWAY = BY_THE_AUDIT = "an id", "constant or empty", "gives the target away"
 
 
@@ -52,7 +56,7 @@ def audit_rows(
 ) -> tuple[Audit, pd.DataFrame]:
     """Return the audit and the typed features."""
     recipe, preprocess, reading = study.columns, study.preprocess, problem.reading
-    reserved, keys, lagged = problem.roles.reserved, problem.roles.keys, problem.roles.lagged
+    reserved, keys = problem.roles.reserved, problem.roles.keys
 
     def find(names: list[str]) -> list[str]:
         return find_columns(names, rows.columns)
@@ -85,11 +89,13 @@ def audit_rows(
         message = f"Set aside as empty or the same in every training row: {listing(flat, 20)}."
         findings.append(Finding("constant", flat, message))
         aside |= dict.fromkeys(flat, _FLAT)
-    sample, alone = leaks.draw_sample(typed.reindex(range(len(rows))), known), {}
+    sample, alone = giveaways.draw_sample(typed.reindex(range(len(rows))), known), {}
     for column in (column for column in columns if column.name not in aside):
-        name, scores = column.name, leaks.column_scores(sample, column)
+        name, scores = column.name, giveaways.column_scores(sample, column)
         alone[name] = signal.auc(sample.labels, scores)
-        if how := leaks.how_given_away(sample, column, scores, alone[name]):
+        if column.kind == "text" and is_table_of_texts(columns):
+            continue
+        if how := giveaways.how_given_away(sample, column, scores, alone[name]):
             fate = "It stays in, as asked." if name in kept else f"It was set aside. {_KEEP}"
             message = f"{quote(name)} gives the target away almost exactly, {how}. {fate}"
             findings.append(Finding("giveaway", [name], message))
@@ -100,14 +106,12 @@ def audit_rows(
         raise InputError(f"No column is left to learn from ({fates}). Pass --keep to use one.")
     check_steps(preprocess, columns)
 
-    doubts = (
-        []
-        if _vouched_for(columns, alone, find(recipe.keep) + lagged)
-        else [leaks.find_leak(sample, columns, alone)]
+    unused = [n for n in aside if n not in reserved and aside[n] not in (_FLAT, _GIVEAWAY)]
+    bystanders = _bystanders(rows[[n for n in unused if n not in keys]], reading.notation)
+    evidence = Evidence(
+        typed.assign(**read_columns(rows, bystanders)), columns, bystanders, alone, known
     )
-    doubts += [] if known.group is not None else [leaks.find_entity(sample, columns)]
-    doubts += [] if known.time is not None else [leaks.find_time_order(sample, columns, alone)]
-    findings += [doubt for doubt in doubts if doubt]
+    findings += filter(None, find_doubts(evidence, problem, study, list(rows.columns)))
     findings += [f for c in columns for f in _column_findings(rows[c.name], typed[c.name], c)]
     names = [column.name for column in columns]
     ids = [
@@ -123,9 +127,15 @@ def audit_rows(
     return Audit(reading, task, missing, inputs, columns, ids, aside, alone, findings), typed[names]
 
 
-def _vouched_for(columns: list[Column], alone: dict[str, float], kept: list[str]) -> bool:
-    """A column that is kept by name, or made from earlier rows, is known in time."""
-    return max((column.name for column in columns), key=lambda name: alone[name]) in kept
+def _bystanders(unused: pd.DataFrame, notation: Notation) -> list[Column]:
+    """Of the columns that are no features, those that could name an entity or a time."""
+    found = []
+    for name in unused.columns[:_BYSTANDERS]:
+        some = unused[name].iloc[:: len(unused) // 20_000 + 1]
+        if (kind := guess_kind(some)) in ("date", "number") or not some.is_unique:
+            with contextlib.suppress(InputError):  # no setting is asked for an unused column
+                found += describe_columns(unused[[name]], {name: kind}, notation)
+    return found
 
 
 def _is_constant(typed: pd.Series) -> bool:

@@ -10,8 +10,9 @@ from bakeoff.model.features import signal
 from bakeoff.model.features.fitting import FEW_LEVELS
 from bakeoff.model.features.words import fit_words
 from bakeoff.recipe import Kind
+from bakeoff.table.names import words_of
 from bakeoff.table.values import cells
-from bakeoff.table.values.columns import Notation, read_column
+from bakeoff.table.values.columns import Column, Notation, read_column
 from bakeoff.table.values.describe import describe_columns, guess_kind, holds_numbers
 from bakeoff.task.observations import Observations
 
@@ -19,11 +20,28 @@ _FEWEST = 20
 _SAMPLE = 20_000
 _READ_ROWS = 3_000  # for trying a column as text
 _ID_WORD = re.compile(r"(?i:(^|[^a-z])(id|uuid|guid|key|ref|no|nr)$|^id[^a-z])|[a-z](Id|ID)$")
+_ENTITY = re.compile(
+    r"(.* )?(cust(omer)?|client|patient|user|account|member|subject|person|participant|"
+    r"respondent|donor|student|employee|household|borrower|player|company|firm|store|shop|"
+    r"branch|site|hospital|clinic|school|device|machine|sensor|merchant|seller|vendor|"
+    r"supplier|session|group|unit)s?( (name|code|number|num))?"
+)
 _UNIQUE = "differs in nearly every row"
 
 
 def named_like_id(name: str) -> bool:
     return bool(_ID_WORD.search(name))
+
+
+def names_an_entity(name: str) -> bool:
+    return named_like_id(name) or bool(_ENTITY.fullmatch(" ".join(words_of(name))))
+
+
+def lists_entities(column: Column) -> bool:
+    """A category such as `customer`, or one of codes such as `P12`."""
+    forms = {re.sub(r"\d+", "#", level) for level in column.levels[:50]}
+    coded = len(forms) == 1 and len(column.levels) >= 12
+    return coded or (len(column.levels) >= 8 and names_an_entity(column.name))
 
 
 def _alone(labels: np.ndarray, parts: np.ndarray, codes: np.ndarray) -> float:

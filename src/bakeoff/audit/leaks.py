@@ -1,89 +1,41 @@
-"""Checks for columns that make a model look better than it will be. They see training rows only."""
+"""A column that carries the model, and may be known only after the outcome."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
-from sklearn.tree import DecisionTreeClassifier
+from scipy.stats import rankdata
 
-from bakeoff.audit.ids import named_like_id
-from bakeoff.errors import listing, option, quote
+from bakeoff.audit.experiment import Bench, judge
+from bakeoff.audit.giveaways import codes_of
+from bakeoff.audit.ids import lists_entities
+from bakeoff.errors import listing, option
 from bakeoff.findings import Finding
 from bakeoff.model.features import signal
-from bakeoff.model.features.fitting import fit_features
-from bakeoff.model.features.words import fit_words
-from bakeoff.recipe import Preprocess
+from bakeoff.table.names import words_of
 from bakeoff.table.values.columns import Column
-from bakeoff.task.observations import Observations
 
-_ENOUGH = 5  # rows of a class before its errors count
-_FITTED_ROWS = 5_000
-_FITTED_COLUMNS = 60
-
-
-@dataclass(frozen=True)
-class Sample:
-    frame: pd.DataFrame
-    labels: np.ndarray
-    units: np.ndarray
-    parts: np.ndarray
-    places: np.ndarray  # in the file
+_RIVALS, _ROUNDS = 60, 3
+_STRONG, _TOO_GOOD = 0.87, 0.97  # ROC AUC alone
+# Words for what is measured while an outcome comes about, or after it.
+_AFTERWARDS = re.compile(
+    r"duration|length|minutes|seconds|outcome|result|status|reason|final|actual|after|post|next|"
+    r"future|end(ed)?|paid|(refund|clos|cancel|recover|settle|resol|discharg|charg(ed)?off).*"
+)
 
 
-def draw_sample(frame: pd.DataFrame, known: Observations, most: int = 20_000) -> Sample:
-    rows = np.random.default_rng(0).permutation(len(frame))[:most]
-    labels, units, places = known.label[rows], known.unit[rows], known.row[rows]
-    frame = frame.iloc[rows].reset_index(drop=True)
-    return Sample(frame, signal.main_classes(labels), units, signal.parts_of(units), places)
+def either_answer(names: Sequence[str]) -> str:
+    keeps, drops = (" ".join(option(how, name) for name in names) for how in ("--keep", "--drop"))
+    return f"If so, run again with {keeps} or, if not, with {drops}"
 
 
-def _codes(sample: Sample, column: Column) -> np.ndarray:
-    if column.kind == "text":
-        return signal.by_value(sample.frame[column.name].array)
-    values = sample.frame[column.name].to_numpy()
-    return signal.by_value(values) if column.has_levels else signal.by_range(values)
+def known_in_time(names: Sequence[str]) -> str:
+    return f"{'Are' if names[1:] else 'Is'} {listing(names, 20)} known at the moment of prediction?"
 
 
-def column_scores(sample: Sample, column: Column) -> np.ndarray:
-    """Held-out scores per class from this column alone."""
-    codes = _codes(sample, column)
-    if column.kind == "text" and sample.parts.any() and sample.labels.any():
-        _, words = fit_words(sample.frame[column.name], sample.labels, sample.parts)
-        codes = signal.by_range(words[:, 0]) if words.shape[1] == 1 else words.argmax(axis=1)
-    return signal.lifts(codes, sample.labels, sample.parts)
-
-
-def _agreement(labels: np.ndarray, guesses: np.ndarray) -> float:
-    """Balanced accuracy, or 0 where the errors are many beside the rows of the smaller classes."""
-    counts = np.bincount(labels)
-    judged = counts >= _ENOUGH
-    wrong = np.bincount(labels, guesses != labels)[judged]
-    if judged.sum() < 2 or wrong.sum() > 0.1 * (len(labels) - counts.max()):
-        return 0.0
-    return float(1 - np.mean(wrong / counts[judged]))
-
-
-def how_given_away(sample: Sample, column: Column, scores: np.ndarray, alone: float) -> str | None:
-    """How the column gives the target away almost exactly, if it does.
-
-    A measurement can honestly be 99% right, so numbers get the strictest bar.
-    """
-    typed = sample.frame[column.name]
-    empty = (typed == "" if column.kind == "text" else typed.isna()).to_numpy()
-    for label in range(sample.labels.max() + 1) if empty.any() else ():
-        inside = (sample.labels == label).astype(int)
-        if max(_agreement(inside, empty), _agreement(inside, ~empty)) >= 0.98:
-            return "by where it is empty"
-    if alone < 0.9:
-        return None
-    guesses, bar = scores.argmax(axis=1), 0.99
-    if column.kind in ("number", "date"):
-        tree = DecisionTreeClassifier(max_leaf_nodes=2 * scores.shape[1] + 2, random_state=0)
-        ranks = typed.rank(method="dense").fillna(0).to_frame().to_numpy()
-        guesses = cross_val_predict(tree, ranks, sample.labels, cv=PredefinedSplit(sample.parts))
-        bar = 0.995
-    return "by its values" if _agreement(sample.labels, guesses) >= bar else None
+def is_table_of_texts(columns: Sequence[Column]) -> bool:
+    return sum(column.kind != "text" for column in columns) <= 3
 
 
 def _explained_share(codes: np.ndarray, by: np.ndarray) -> float:
@@ -97,123 +49,90 @@ def _explained_share(codes: np.ndarray, by: np.ndarray) -> float:
     return 1 - left / max(entropy(codes), 1e-9)
 
 
-def _twins(sample: Sample, suspect: Column, others: list[Column]) -> list[Column]:
+def _twins(frame: pd.DataFrame, suspect: Column, others: list[Column]) -> list[Column]:
     """Columns that restate the suspect, and would hide how much rests on it."""
-    codes, found = _codes(sample, suspect), []
+    codes, found = codes_of(frame, suspect), []
     for other in others:
         if suspect.kind == other.kind == "number":
-            pair = sample.frame[[suspect.name, other.name]].head(_FITTED_ROWS)
+            pair = frame[[suspect.name, other.name]]
             if abs(pair.corr("spearman").iloc[0, 1]) >= 0.85:
                 found.append(other)
                 continue
-        if codes.max() < len(codes) / 20 and _explained_share(_codes(sample, other), codes) >= 0.9:
+        if codes.max() < len(codes) / 20 and _explained_share(codes_of(frame, other), codes) >= 0.9:
             found.append(other)
     return found
 
 
-def _joint_auc(sample: Sample, columns: list[Column]) -> float:
-    from lightgbm import LGBMClassifier  # most audits and all scoring do without it
+def _acts_as_a_cause(bench: Bench, suspect: Column, others: np.ndarray) -> bool:
+    """Whether the suspect behaves as an honest column does, and not as an effect of the outcome.
 
-    if not columns:
-        return 0.5
-    frame, units = (
-        sample.frame[[c.name for c in columns]].head(_FITTED_ROWS),
-        sample.units[:_FITTED_ROWS],
-    )
-    labels = signal.main_classes(sample.labels[:_FITTED_ROWS])
-    third = signal.parts_of(units, 3)
-    scores = np.zeros((len(labels), labels.max() + 1))
-    for part in np.unique(third):
-        inside = third == part
-        if len(np.unique(labels[~inside])) < 2:
-            continue
-        fitting = frame[~inside], labels[~inside], units[~inside]
-        features, matrix = fit_features(*fitting, columns, Preprocess())
-        model = LGBMClassifier(
-            n_estimators=40, learning_rate=0.15, num_leaves=8, min_child_samples=10, max_bin=63,
-            reg_lambda=1, force_row_wise=True, n_jobs=1, verbose=-1,
-        ).fit(matrix, labels[~inside])  # fmt: skip
-        found = model.predict_proba(features.transform(frame[inside]))
-        scores[np.ix_(inside, model.classes_)] = found
-    return signal.auc(labels, scores)
+    Once the class is known, a mere effect of it says nothing about the other columns' score. A
+    cause does: where it explains the outcome the others need not, or it sums them up.
+    """
+    own = signal.lifts(codes_of(bench.frame, suspect), bench.classes, signal.parts_of(bench.units))
+    label = int(np.bincount(bench.classes).argmax())
+    inside = bench.classes == label
+    ranks = [rankdata(scores[:, label]) for scores in (own, others)]
+    if min(np.ptp(each) for each in ranks) == 0:
+        return False
+    r = np.corrcoef([*ranks, inside])
+    explained = r[0, 2] * r[1, 2]
+    left, noise = r[0, 1] - explained, np.sqrt((1 - r[0, 2] ** 2) / len(np.unique(bench.units)))
+    if r[1, 2] < 0.03 + 2 / np.sqrt(len(inside)):  # the others know nothing, so it alone must
+        return True
+    return bool(left < -max(0.5 * explained, 1.5 * noise) or left > max(0.08, 3 * noise))
 
 
-def find_leak(sample: Sample, columns: list[Column], alone: dict[str, float]) -> Finding | None:
-    """Flag the strongest column if it stands out and all the others together do no better."""
-    suspect, *others = sorted(columns, key=lambda column: -alone[column.name])
-    own = alone[suspect.name]
-    if own < 0.7 or not others:
+def _carrier(
+    bench: Bench, alone: Mapping[str, float], kept: Collection[str], gone: list[str]
+) -> Finding | None:
+    """The strongest column that is left, if it stands out and the others together do no better."""
+    honest = [
+        c.name for c in bench.columns if c.kind == "text" and is_table_of_texts(bench.columns)
+    ]
+    honest += [c.name for c in bench.columns if lists_entities(c)]  # asked about as entities
+    left = [c for c in bench.columns if c.name not in (*kept, *gone, *honest)][:_RIVALS]
+    if len(bench.columns) - len(gone) < 2 or not left or (own := alone[left[0].name]) < 0.7:
         return None
-    others = others[:_FITTED_COLUMNS]
-    peers = [column for column in others[:2] if alone[column.name] >= max(0.9, own - 0.05)]
-    twins = peers + _twins(sample, suspect, [column for column in others if column not in peers])
-    others = [column for column in others if column not in twins]
-    rarer = len(sample.labels) - np.bincount(sample.labels).max()
-    if others and own - alone[others[0].name] < max(0.05, 0.02 + 0.8 / np.sqrt(rarer)):
+    suspect, *others = left
+    suggestive = any(map(_AFTERWARDS.fullmatch, words_of(suspect.name)))
+    if own < _STRONG and not suggestive:
         return None
-    without = _joint_auc(sample, others)
-    if own < without - 0.03:
+    peers = [c for c in others[:2] if c.kind != "date" and alone[c.name] >= max(0.9, own - 0.05)]
+    rarer = len(bench.labels) - np.bincount(bench.labels).max()
+    lead = max(0.05, 0.02 + 0.8 / np.sqrt(rarer))
+    close = [c for c in others if c not in peers and own - alone[c.name] < lead]
+    if len(close) > 4 or len(_twins(bench.frame, suspect, close)) < len(close):
         return None
-    whole = _joint_auc(sample, [suspect, *twins, *others])
-    if whole - without < (0.005 if own >= 0.98 else 0.05) or 1 - whole > 0.7 * (1 - without):
-        return None
+    twins = peers + _twins(bench.frame, suspect, [c for c in others if c not in peers])
     names = [column.name for column in (suspect, *twins)]
+    rest = bench.predict(bench.features(without=[*gone, *names]), bench.classes, bench.parts)
+    without = judge(bench.classes, rest, bench.parts)
+    vouched = any(alone.get(name, 0) >= 0.7 for name in kept)
+    if own < without.value - 0.03 and not vouched:
+        return None
+    if own < _TOO_GOOD and not suggestive and _acts_as_a_cause(bench, suspect, rest):
+        return None
+    whole = bench.score(bench.features(without=gone, besides=names))
+    if not whole.leads(without, max(0.3 * (1 - without.value), 0.005), 0):
+        return None
     also = f" and those like it ({listing(names[1:])})" if twins else ""
-    digits = 3 if without > 0.95 else 2
-    drops = " ".join(option("--drop", name) for name in names)
+    high, low = whole.beside(without)
     return Finding(
         "leak",
         names,
-        f"Is {quote(suspect.name)} known at the moment of prediction? It carries the model: a "
-        f"quick check scores ROC AUC {whole:.{digits}f} with it, {without:.{digits}f} without "
-        f"it{also}, and {own:.{digits}f} on it alone. If it is known only afterwards, run again "
-        f"with {drops}",
+        f"{known_in_time(names[:1])} It carries the model: a quick check scores ROC AUC {high} "
+        f"with it, {low} without it{also}, and {own:.2f} on it alone. {either_answer(names)}",
     )
 
 
-def find_entity(sample: Sample, columns: list[Column]) -> Finding | None:
-    """A column with many values of a few rows each, named like an id or telling of the label."""
-    found = {}
-    for column in columns:
-        if column.kind not in ("category", "number"):
-            continue
-        values = sample.frame[column.name].to_numpy()
-        codes = signal.by_value(values)
-        many = max(20, len(codes) / 200) <= codes.max() < 0.9 * len(np.unique(sample.units))
-        if not many or np.any(values % 1 > 0):
-            continue
-        exact = signal.auc(sample.labels, signal.lifts(codes, sample.labels, sample.parts))
-        telling = column.has_levels or signal.acts_as_code(values, sample.labels, sample.parts)
-        if named_like_id(column.name) or (
-            telling and exact >= 0.7 and codes.max() > len(codes) / 50
-        ):
-            found[column.name] = exact + named_like_id(column.name)
-    if not found:
-        return None
-    name = max(found, key=lambda name: found[name])
-    return Finding(
-        "repeated_entity",
-        [name],
-        f"The same values of {quote(name)} recur in several rows, on both sides of the split. If "
-        f"the model must work for new ones, run again with {option('--group', name)}",
-    )
-
-
-def find_time_order(
-    sample: Sample, columns: list[Column], alone: dict[str, float]
-) -> Finding | None:
-    noise = 1 / np.sqrt(len(sample.labels) - np.bincount(sample.labels).max() + 1)
-    for column in columns:
-        if column.kind != "date" or sample.frame[column.name].nunique() < 3:
-            continue
-        order = sample.frame[column.name].corr(pd.Series(sample.places), method="spearman")
-        if abs(order) > 0.95 or alone[column.name] > 0.53 + noise:
-            reason = "The rows are in order of" if abs(order) > 0.95 else "The outcome shifts with"
-            return Finding(
-                "time_order",
-                [column.name],
-                f"{reason} {quote(column.name)}, but the split mixes earlier and later rows. If "
-                "the model will predict later rows, run again with "
-                f"{option('--time', column.name)}",
-            )
-    return None
+def find_leaks(
+    bench: Bench, alone: Mapping[str, float], kept: Collection[str], doubted: Sequence[str]
+) -> Iterator[Finding]:
+    """One after another, so that no column hides the next."""
+    gone = list(doubted)
+    for _ in range(_ROUNDS):
+        if not (found := _carrier(bench, alone, kept, gone)):
+            return
+        gone += found.columns
+        yield found

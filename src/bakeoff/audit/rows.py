@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from bakeoff.audit.describe import Roles, describe_rows, eligible_rows, with_gains
+from bakeoff.audit.relatives import Relatives
 from bakeoff.audit.split import check_classes, split_rows
 from bakeoff.errors import InputError, quote
 from bakeoff.findings import Finding
@@ -32,6 +33,7 @@ class Problem:
     task: AnyTask
     roles: Roles
     findings: list[Finding]  # all so far
+    relatives: Relatives | None = None
 
 
 def label_rows(
@@ -77,14 +79,13 @@ def hold_out(
     recipe: Recipe,
 ) -> tuple[Observations, Observations, Problem]:
     """The training rows, the held-out rows, and the task, which the training rows settle."""
-    reading, gain, columns = labelling.reading, recipe.goal.gain, recipe.columns
+    reading, gain = labelling.reading, recipe.goal.gain
     amounts = find_columns(gain.columns if gain else [], rows.columns)
     reserved = dict.fromkeys(amounts, "the amount of the gain") | labelling.roles.reserved
-    ignored = [*reserved, *find_columns([*columns.drop, *columns.ids], rows.columns)]
-    features = rows.drop(columns=ignored)
-    features = features if len(observations) == len(rows) else features.iloc[observations.row]
-    given = observations.row >= reading.rows
-    train, test, findings = split_rows(features, observations, given, recipe.split, recipe.seed)
+    # Every column but the label's, so that no choice of features moves a row across the split.
+    cells = rows.drop(columns=list(labelling.roles.reserved))
+    cells = cells if len(observations) == len(rows) else cells.iloc[observations.row]
+    train, test, relatives, findings = split_rows(cells, observations, reading, recipe)
     task, about_positive = find_task(labelling.classes, train.label, recipe.target.positive, before)
     findings += about_positive + check_classes(train.label, test.label, task.classes)
     if gain and isinstance(task, Binary):
@@ -92,4 +93,4 @@ def hold_out(
             with_gains(side, rows[amounts], task, gain, reading.notation) for side in (train, test)
         )
     roles = replace(labelling.roles, reserved=reserved)
-    return train, test, Problem(reading, task, roles, labelling.findings + findings)
+    return train, test, Problem(reading, task, roles, labelling.findings + findings, relatives)

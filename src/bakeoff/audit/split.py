@@ -1,4 +1,4 @@
-"""Choose the held-out rows. A unit (a row, its copies or a group) stays on one side."""
+"""Choose the held-out rows. A unit (a row, its relatives or a group) stays on one side."""
 
 from dataclasses import replace
 
@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from bakeoff.audit.repeats import find_repeats
+from bakeoff.audit.kin import joined_with
+from bakeoff.audit.relatives import Relatives, find_ties
 from bakeoff.errors import InputError, count, quote
 from bakeoff.findings import Finding
-from bakeoff.recipe import Split
+from bakeoff.recipe import Recipe, Split
+from bakeoff.table.read.source import Reading
 from bakeoff.task.classes import Classes
 from bakeoff.task.observations import Observations
 
@@ -94,42 +96,69 @@ def _at_random(
     return rows_of(train, numbers), rows_of(test, numbers)
 
 
+def _around_rows(units: np.ndarray, labels: np.ndarray, plain: Sides) -> Sides:
+    """Each unit goes where its first row would alone, as far as the shares allow.
+
+    So a change in a few units moves only a few rows.
+    """
+    train, test = plain
+    numbers, strata = unit_strata(units, labels)
+    order = np.concatenate([test, train[::-1]])
+    turns = pd.Series(np.arange(len(order)), order).groupby(labels[order]).rank(pct=True)
+    first = np.unique(numbers, return_index=True)[1]
+    queue = np.argsort(turns.sort_index().to_numpy()[first], kind="stable")
+    sizes = pd.Series(np.bincount(numbers)[queue])
+    by_class = sizes.groupby(strata[queue])
+    middles = (by_class.cumsum() - sizes / 2) / by_class.transform("sum")
+    held = (middles < len(test) / len(order)) | (by_class.cumcount() == 0)
+    held &= by_class.transform("size") >= 3
+    return rows_of(queue[~held][::-1], numbers), rows_of(queue[held], numbers)
+
+
 def split_rows(
-    features: pd.DataFrame, rows: Observations, given: np.ndarray, split: Split, seed: int
-) -> tuple[Observations, Observations, list[Finding]]:
-    """The training and the held-out rows, with their units. `given` rows came from a test file."""
+    cells: pd.DataFrame, rows: Observations, reading: Reading, recipe: Recipe
+) -> tuple[Observations, Observations, Relatives | None, list[Finding]]:
+    """The training and the held-out rows, with their units."""
+    split, own, given = recipe.split, np.arange(len(rows)), rows.row >= reading.rows
     share = TEST_SIZE if split.test_size is None else split.test_size
-    seed = seed if split.seed is None else split.seed
-    alike, flatters = find_repeats(features)
-    own = np.arange(len(rows))
-    units = rows.group if rows.group is not None else alike if flatters else own
-    literal = split.stated("test_size", "stratify", "shuffle", "seed") and rows.group is None
+    seed = recipe.seed if split.seed is None else split.seed
+    ties = find_ties(cells, reading.notation, split)
+    units = ties.units
+    if rows.group is not None:
+        units = rows.group if rows.time is not None else joined_with(rows.group, units)
+    elif rows.time is not None and split.related == "together":
+        rows = replace(rows, group=units)
+    literal = split.stated("test_size", "stratify", "shuffle", "seed") and not split.related
     if given.any():
-        train, test = own[~given], own[given]
-        _refuse_overlap(rows, given, split)
+        _refuse_overlap(replace(rows, group=rows.group if split.group else None), given, split)
+        apart = split.related == "together" and np.isin(units, units[given])
+        train, test = own[~given & ~np.asarray(apart)], own[given]
     elif share == 0:
         train, test = own, own[:0]
     elif rows.time is not None:
         train, test = _by_time(rows, rows.time, split, share, seed)
+    elif rows.group is not None or (split.shuffle is False and not literal):
+        train, test = _at_random(units, rows.label, split, share, seed)
     else:
-        train, test = _at_random(own if literal else units, rows.label, split, share, seed)
-    findings = []
-    if flatters and rows.time is None:
-        repeats = count(len(own) - (alike.max() + 1), "repeat")
-        message = f"The table has {repeats} of earlier rows, ids and timestamps aside. "
-        if both := int(np.isin(alike[test], alike[train]).sum()):
-            message += (
-                "The split was taken as stated, so the training rows hold copies of "
-                f"{count(both, 'held-out row')}, which may flatter the score."
-            )
-        else:
-            message += "Each row and its copies stay on one side of the split."
-        findings.append(Finding("repeated_rows", [], message))
+        train, test = _at_random(own, rows.label, split, share, seed)
+        if not literal and units.max() + 1 < len(own):
+            train, test = _around_rows(units, rows.label, (train, test))
+    findings, relatives, kin = list[Finding](), None, units
+    if rows.time is None and rows.group is None:
+        findings += ties.told(train, test)
+        if (kin := ties.kin).max() + 1 < len(own):
+            crossing = np.isin(kin[test], kin[train]).sum() / max(len(test), 1)
+            relatives = Relatives(ties.key, float(crossing))
+        if given.any() and not split.related:
+            units = ties.units + len(own)  # so that a test file moves no fold
+            units[~given] = find_ties(cells[~given], reading.notation, split).units
+        elif literal and share:  # the folds must pose the problem that the stated split does
+            units = ties.copies
     if unused := len(own) - len(train) - len(test):
         message = f"Left out {count(unused, 'row')} to keep training and held-out rows apart."
         findings.append(Finding("derived", [], message))
-    rows = replace(rows, unit=units, late=None)
-    return rows.take(train), rows.take(test), findings
+    rows = replace(rows, unit=units, kin=None if kin is units else kin, late=None)
+    return rows.take(train), rows.take(test), relatives, findings
 
 
 def _refuse_overlap(rows: Observations, given: np.ndarray, split: Split) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.audit.columns import Audit
+from bakeoff.audit.doubts import still_open
 from bakeoff.decision.choice import Choice
 from bakeoff.decision.drivers import Drivers, find_drivers
 from bakeoff.decision.evaluation import Evaluation, evaluate
@@ -67,7 +68,8 @@ class Final:
             at, evaluation = out_of_fold["row"].to_numpy(), Evaluation()
             judged = Side(train.features.iloc[at], train.rows.take(at))
             probabilities = probabilities_in(out_of_fold)
-        stages = (self.audit.findings, self.choice.findings, evaluation.findings, about_fit)
+        doubts = still_open(self.audit.findings, self.recipe)
+        stages = (doubts, self.choice.findings, evaluation.findings, about_fit)
         findings = in_order(finding for stage in stages for finding in stage)
         beats = evaluation.beats.get(BASELINE, False)
         status = decide_status(findings, tested=bool(len(test.rows)), beats_baseline=beats)

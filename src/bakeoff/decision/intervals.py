@@ -1,6 +1,6 @@
 """95% intervals by the Bayesian bootstrap (Rubin, 1981), over rows, groups or blocks of time.
 
-Each class gets half a row that the model gets right and half a row that it gets wrong. For a
+Each class gets half a case that the model gets right and half a case that it gets wrong. For a
 rate this gives Jeffreys' interval, and it keeps a perfect score's interval from being a point.
 """
 
@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 
 from bakeoff.decision.summary import Figure
 from bakeoff.task.metrics import Scored, Truth, measure, score
+from bakeoff.task.observations import rows_per_case
 
 _CELLS = 1_500_000
 _Z = 1.959964
@@ -50,6 +51,7 @@ class Bootstrap:
         self, truth: Truth, clusters: np.ndarray, others: np.ndarray | None = None
     ) -> None:
         self.truth, self.clusters, self.others = truth, clusters, others
+        self.case = rows_per_case(truth.labels, clusters)
         cells = len(clusters) * truth.task.work
         self.draws = int(np.clip(_CELLS // cells, 100, 2_000))
         self.batch = max(_CELLS // 8 // len(clusters), 10)
@@ -81,11 +83,11 @@ class Bootstrap:
         for done in range(0, self.draws, self.batch):
             size = min(self.batch, self.draws - done)
             real = random.standard_exponential((size, self.clusters.max() + 1))
-            prior = random.gamma(0.5, size=(size, len(self.said)))
+            prior = self.case * random.gamma(0.5, size=(size, len(self.said)))
             weights = np.hstack([np.take(real, self.clusters, axis=1), prior])
             if self.others is not None:
                 own = weights @ np.eye(self.truth.task.outputs)[self.padded.labels]
-                whole = own + random.gamma(self.others, size=own.shape)
+                whole = own + self.case * random.gamma(self.others / self.case, size=own.shape)
                 scale = whole / own.clip(1e-12)
                 weights *= np.take(scale, self.padded.labels, axis=1)
             weights = self.padded.weigh(weights)

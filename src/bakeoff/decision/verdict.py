@@ -118,6 +118,7 @@ def verdict_lines(summary: Summary) -> list[str]:
         lines += [_per_thousand(summary)] if summary["beats_baseline"] else []
         lines += [_gain(summary, test)] if summary["gains"] else []
         lines += [_persistence(summary, test)] if PERSISTENCE in summary["baselines"] else []
+    lines += _messages(summary, "memory")
     lines += filter(None, [_ties(summary)])
     if summary["refit"]:
         lines.append(

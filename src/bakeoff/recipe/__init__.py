@@ -109,6 +109,9 @@ class Split(Part):
     time: Name | None = None
     after: Name | None = None
     gap: Annotated[int, Field(ge=0)] = 0
+    related: Literal["together", "mixed"] | None = None
+    mix: list[Name] = []
+    real_rows: bool = False
 
     @model_validator(mode="after")
     def _needs_time(self) -> Self:
@@ -143,6 +146,10 @@ class Folds(Part):
     repeats: Annotated[int, Field(ge=1, le=100)] | None = None
     seed: Seed | None = None
     window: Count | None = None
+
+    def is_literal(self, split: Split) -> bool:
+        """A seed asks for scikit-learn's very folds, whatever rows they part."""
+        return self.seed is not None and not split.stated("related", "group", "time")
 
 
 class Amount(Part):

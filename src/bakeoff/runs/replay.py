@@ -21,6 +21,7 @@ from bakeoff.table.values.columns import Column, Notation
 from bakeoff.task.observations import Observations
 
 _MOST_ROWS = 60_000  # of each side of the split; more would sharpen no comparison
+_ABOUT_THE_SPLIT = ("repeated_entity", "time_order", "interpolated")
 
 
 def _doubted(run: StoredRun) -> set[str]:
@@ -178,6 +179,6 @@ class Replay:
     def promise(self) -> Test | None:
         """The live run's held-out figures, unless a column or its split may have flattered them."""
         splits = [r.recipe.split.model_dump(exclude={"seed"}) for r in (self.new, self.live)]
-        asked = any(f.check in ("repeated_entity", "time_order") for f in self.live.findings)
+        asked = any(f.check in _ABOUT_THE_SPLIT for f in self.live.findings)
         fair = not (self.leans_on_given_up or asked) and splits[0] == splits[1]
         return self.live.summary["test"] if fair and self.live.summary["beats_baseline"] else None

@@ -10,7 +10,7 @@ from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, Time
 
 from bakeoff.audit.split import Sides, apart_by_group, rows_of, unit_strata
 from bakeoff.errors import InputError, count
-from bakeoff.recipe import Folds
+from bakeoff.recipe import Folds, Split
 from bakeoff.task.observations import Observations
 
 SPLITS = 5
@@ -25,15 +25,15 @@ class Fold:
     check: np.ndarray
 
 
-def make_folds(rows: Observations, recipe: Folds, gap: int, seed: int) -> pd.DataFrame:
+def make_folds(rows: Observations, recipe: Folds, split: Split, seed: int) -> pd.DataFrame:
     seed = seed if recipe.seed is None else recipe.seed
     if rows.time is not None:
-        cuts = list(_by_time(rows, rows.time, recipe, gap, seed))
+        cuts = list(_by_time(rows, rows.time, recipe, split.gap, seed))
         splits = len(cuts)
     elif recipe.window:
         raise InputError("folds.window needs a time column. Pass --time.")
     else:
-        splits, cuts = _at_random(rows, recipe, seed)
+        splits, cuts = _at_random(rows, recipe, split, seed)
     roles = np.zeros((len(cuts), len(rows)), dtype=np.int8)
     for role, (fit, check) in zip(roles, cuts, strict=True):
         role[fit], role[check] = _FIT, _CHECK
@@ -53,15 +53,17 @@ def read_folds(roles: pd.DataFrame) -> list[Fold]:
     ]
 
 
-def _at_random(rows: Observations, recipe: Folds, seed: int) -> tuple[int, list[Sides]]:
-    literal = recipe.stated("splits", "repeats", "seed") and rows.group is None
-    units = np.arange(len(rows)) if literal else rows.unit
+def _at_random(
+    rows: Observations, recipe: Folds, split: Split, seed: int
+) -> tuple[int, list[Sides]]:
+    units = np.arange(len(rows)) if recipe.is_literal(split) else rows.unit
+    stated = recipe.stated("splits", "repeats", "seed") and rows.group is None
     numbers, strata = unit_strata(units, rows.label)
     second = int(np.sort(np.bincount(strata, minlength=2))[-2])
     if len(strata) < 2:
         raise InputError("The training rows are all of one group, so nothing can be validated.")
     splits = min(recipe.splits or SPLITS, second if second > 1 else len(strata))
-    repeats = recipe.repeats or (2 if len(rows) < _SMALL and not literal else 1)
+    repeats = recipe.repeats or (2 if len(rows) < _SMALL and not stated else 1)
     kind = RepeatedStratifiedKFold if second > 1 else RepeatedKFold
     cuts = kind(n_splits=splits, n_repeats=repeats, random_state=seed).split(strata, strata)
     # A class with fewer rows than folds has a finding of its own.

@@ -49,3 +49,8 @@ def find_columns(
 
 def find_column(name: str, columns: Iterable[str], where: str = "The table") -> str:
     return find_columns([name], columns, where)[0]
+
+
+def words_of(name: str) -> list[str]:
+    """`callDuration_2` has the words `call` and `duration`."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*", name)]

@@ -89,12 +89,16 @@ class Task(ABC):
     def match(self, other: Task) -> np.ndarray:
         """For each of another task's classes, the number of the same class here, or -1."""
 
+    def shown(self, labels: np.ndarray, *, as_text: bool = False) -> pd.Series:
+        """In the type that the table's labels had."""
+        as_text = as_text or self.classes.native == "str"
+        values = pd.array(self.classes.labels, dtype="str") if as_text else self.classes.values
+        return pd.Series(values[labels])
+
     def columns(
         self, scores: np.ndarray, threshold: float | None, *, as_text: bool = False
     ) -> dict[str, pd.Series]:
         """Those of a scored file."""
-        as_text = as_text or self.classes.native == "str"
-        labels = pd.array(self.classes.labels, dtype="str") if as_text else self.classes.values
-        predicted = pd.Series(labels[self.decide(scores, threshold)])
+        predicted = self.shown(self.decide(scores, threshold), as_text=as_text)
         pairs = zip(self.classes.labels, scores.T, strict=True)
         return {"prediction": predicted} | {f"probability_{x}": pd.Series(p) for x, p in pairs}

@@ -16,13 +16,14 @@ _FEWEST_CLUSTERS = 3
 class Observations:
     row: np.ndarray  # the place in the table
     label: np.ndarray
-    unit: np.ndarray  # rows of one unit (copies, or a group) stay on one side of every split
+    unit: np.ndarray  # rows of one unit (relatives, or a group) stay on one side of every split
     group: np.ndarray | None = None
     time: np.ndarray | None = None
     late: np.ndarray | None = None  # after the time from which the recipe holds rows out
     previous: np.ndarray | None = None  # the label of the last period
     gain_passed: np.ndarray | None = None
     gain_acted: np.ndarray | None = None
+    kin: np.ndarray | None = None  # related rows, where they are not kept together as units
 
     def __len__(self) -> int:
         return len(self.row)
@@ -57,3 +58,14 @@ class Observations:
             blocks = min(len(moments), max(round(len(moments) ** 0.5), 8))
             clusters = period * blocks // len(moments)
         return clusters if clusters.max() + 1 >= _FEWEST_CLUSTERS else np.arange(len(self))
+
+
+def rows_per_case(labels: np.ndarray, clusters: np.ndarray) -> float:
+    """So many rows tell as much as one: the mean size of the clusters, as far as labels agree."""
+    clusters = pd.factorize(clusters)[0]
+    sizes, inside = np.bincount(clusters), labels == np.bincount(labels).argmax()
+    if len(sizes) == len(labels) or inside.all():
+        return 1
+    within = np.square(inside - (np.bincount(clusters, inside) / sizes)[clusters]).sum()
+    agreement = 1 - within / (len(labels) - len(sizes)) / inside.var(ddof=1)
+    return float(1 + (sizes.mean() - 1) * max(agreement, 0))

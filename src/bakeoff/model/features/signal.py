@@ -16,11 +16,11 @@ def parts_of(units: np.ndarray, parts: int = PARTS) -> np.ndarray:
     return np.random.default_rng(0).permutation(numbers.max() + 1)[numbers] % parts
 
 
-def main_classes(labels: np.ndarray) -> np.ndarray:
+def main_classes(labels: np.ndarray, most: int = _MAIN_CLASSES) -> np.ndarray:
     """Renumber the classes from 0, with all but the commonest few as one."""
     counts = np.bincount(labels)
-    if np.count_nonzero(counts) > _MAIN_CLASSES:
-        labels = np.argsort(np.argsort(-counts, kind="stable"))[labels].clip(max=_MAIN_CLASSES - 1)
+    if np.count_nonzero(counts) > most:
+        labels = np.argsort(np.argsort(-counts, kind="stable"))[labels].clip(max=most - 1)
     return np.unique(labels, return_inverse=True)[1]
 
 

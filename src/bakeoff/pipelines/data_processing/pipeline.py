@@ -21,12 +21,12 @@ def create_pipeline() -> Pipeline:
             node(
                 nodes.split_table,
                 [*sides, "problem"],
-                ["target", "columns", "split", "goal.gain", "seed"],
+                ["target", "split", "goal.gain", "seed"],
             ),
             node(
                 nodes.audit_columns,
                 ["audit", "train_features"],
-                ["table", "columns", "preprocess"],
+                ["table", "columns", "preprocess", "split"],
             ),
             node(nodes.type_test_rows, "test_features"),
         ],

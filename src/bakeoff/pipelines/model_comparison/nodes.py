@@ -13,7 +13,7 @@ from bakeoff.task.observations import Observations
 
 
 def make_folds(train_observations: Observations, recipe: Recipe) -> pd.DataFrame:
-    return folds.make_folds(train_observations, recipe.folds, recipe.split.gap, recipe.seed)
+    return folds.make_folds(train_observations, recipe.folds, recipe.split, recipe.seed)
 
 
 def compare_models(

@@ -19,7 +19,7 @@ def create_pipeline() -> Pipeline:
             node(
                 nodes.fit_and_test,
                 ["model", "assessment", "test_predictions", "drivers"],
-                ["preprocess", "split", "goal", "ship.refit", "report.thresholds", "run"],
+                ["preprocess", "split", "folds", "goal", "ship.refit", "report.thresholds", "run"],
             ),
             node(
                 nodes.summarise_run,

@@ -1,0 +1,202 @@
+"""What crosses the split and flatters the score: related rows, an entity, or time."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.audit.experiment import Bench, Score, judge
+from bakeoff.audit.ids import lists_entities, names_an_entity
+from bakeoff.audit.relatives import Relatives
+from bakeoff.errors import count, option, quote
+from bakeoff.findings import Finding
+from bakeoff.model.features import signal
+from bakeoff.table.names import words_of
+from bakeoff.table.values.columns import Column
+from bakeoff.task.observations import Observations
+
+_MATTERS = 0.02  # of ROC AUC, or else
+_OF_THE_ERROR = 0.25
+_TRIED = 2  # columns of each kind
+_LATE = 0.3  # of the rows
+_PERIOD = re.compile(
+    r"(?!.*\b(per|of|since|until|lead|tenure)\b)(\w+ )?(t|ts|time|timestamp|date|period|wave|year|"
+    r"quarter|month|week|day|cohort|batch|step|seq)( (no|num|number|index|idx))?"
+)
+
+
+def _flatters(mixed: Score, apart: Score, errors: float = 2) -> bool:
+    least = np.clip(_OF_THE_ERROR * (1 - apart.value), 0.005, _MATTERS)
+    return mixed.leads(apart, least, errors)
+
+
+@dataclass(frozen=True, eq=False)
+class Crossing:
+    bench: Bench
+    typed: pd.DataFrame  # of all training rows: the features, and the columns that were set aside
+    known: Observations
+
+    def _scores(
+        self, units: np.ndarray, groups: np.ndarray, without: tuple[str, ...] = ()
+    ) -> tuple[Score, Score]:
+        """With the groups on both sides of the folds, and kept together."""
+        known = replace(self.known, unit=units)
+        bench = Bench.draw(self.typed, self.bench.columns, known, groups)
+        features, parts = bench.features(without), signal.parts_of(groups[bench.rows], 3)
+        return bench.score(features, sharp=True), bench.score(features, parts, sharp=True)
+
+    def related_rows(self, relatives: Relatives) -> Finding | None:
+        kin = self.known.unit if self.known.kin is None else self.known.kin
+        within = float(np.mean(np.bincount(kin)[kin] > 1))
+        crosses = relatives.crossing >= 0.03
+        mixed, apart = self._scores(np.arange(len(kin)), kin)
+        high, low = mixed.beside(apart)
+        scores = (
+            f"A quick check scores ROC AUC {high} with relatives on both sides, and {low} without."
+        )
+        if not _flatters(mixed, apart):
+            if not crosses or relatives.crossing < 2 * within:
+                return None
+            scores = "The training rows alone cannot show how much that flatters the score."
+        if not crosses:
+            message = (
+                f"Related rows were kept together, so the figures hold for new cases. {scores} "
+                "If the rows to score will have relatives in this table, pass --related mixed"
+            )
+            return Finding("memory", [], message)
+        how = option("--group", relatives.key) if relatives.key else "--related together"
+        how += "" if relatives.key else " (or --group and a column that names the case)"
+        where = f"{relatives.crossing:.0%} of the held-out rows have a relative in training."
+        return Finding(
+            "repeated_entity",
+            [relatives.key] if relatives.key else [],
+            f"Will the model score new cases? {where} {scores} If so, run again with {how} or, if "
+            "it will score those of this table, with --related mixed",
+        )
+
+    def _marked_by_others(self, name: str, codes: np.ndarray) -> bool:
+        """Whether several other columns tell which value a row has, as they tell patients apart."""
+        sizes, marks = np.bincount(codes), 0
+        for column in self.bench.columns[:20]:
+            values = self.bench.frame[column.name]
+            if column.kind == "number" and column.name != name and values.nunique() > 10:
+                ranks = values.rank(pct=True).fillna(0.5).to_numpy()
+                means = (np.bincount(codes, ranks) / sizes)[codes]
+                within = np.square(ranks - means).sum() / max(len(codes) - len(sizes), 1)
+                own = self.bench.frame[name].rank(pct=True).fillna(0.5)
+                marks += within < ranks.var() / 2 and abs(np.corrcoef(own, ranks)[0, 1]) < 0.5
+        return marks >= 2
+
+    def _entities(self, columns: list[Column]) -> Iterator[tuple[float, Column, bool]]:
+        """How likely each is to name an entity, and whether only other columns suggest it."""
+        bench, units = self.bench, len(np.unique(self.known.unit))
+        noise = 1 / np.sqrt(len(bench.labels) - np.bincount(bench.labels).max() + 1)
+        for column in (column for column in columns if column.kind in ("category", "number")):
+            values = bench.frame[column.name].to_numpy()
+            codes = signal.by_value(values)
+            if codes.max() < 7 or np.bincount(codes).max() > len(codes) / 3:
+                continue
+            name, named = column.name, names_an_entity(column.name)
+            if named or column.has_levels:
+                levels = len(column.levels) or self.typed[name].nunique()
+                if levels >= 0.9 * units:
+                    continue
+                if levels > len(codes) / 4 or named:  # few of its rows may meet on the bench
+                    yield 1 + named, column, False
+                    continue
+                plain = lists_entities(column) or levels >= max(60, units / 50)
+            elif codes.max() > len(codes) / 2:
+                continue
+            else:
+                plain = codes.max() > 60 and signal.acts_as_code(values, bench.classes, bench.parts)
+            exact = signal.auc(bench.classes, signal.lifts(codes, bench.classes, bench.parts))
+            if exact > 0.5 + noise and (plain or self._marked_by_others(name, codes)):
+                yield exact, column, not plain
+
+    def entity(self, columns: list[Column], *, plain_only: bool) -> Finding | None:
+        likely = [each for each in self._entities(columns) if not (plain_only and each[2])]
+        likely.sort(key=lambda each: -each[0])
+        for _, column, by_others in likely[:_TRIED]:
+            name, values = column.name, self.typed[column.name].to_numpy()
+            groups = pd.factorize(values)[0]
+            groups = np.where(groups < 0, groups.max() + 1 + np.arange(len(groups)), groups)
+            if self.known.unit.max() + 1 < len(groups) and _within(groups, self.known.unit):
+                continue
+            # An honest category carries a score too, but the other columns do not stand in for it.
+            mixed, apart = self._scores(self.known.unit, groups, (name,) if by_others else ())
+            if _flatters(mixed, apart, 3 if by_others else 2):
+                high, low = mixed.beside(apart)
+                return Finding(
+                    "repeated_entity",
+                    [name],
+                    f"Will the model score new values of {quote(name)}? Its "
+                    f"{count(len(np.unique(values)), 'value')} recur on both sides of the split. "
+                    f"A quick check scores ROC AUC {high} on known ones, and {low} on new ones. If "
+                    f"so, run again with {option('--group', name)} or, if not, with "
+                    f"{option('--mix', name)}",
+                )
+        return None
+
+    def _clocks(self, columns: list[Column]) -> Iterator[tuple[float, str]]:
+        """With their evidence: 2 for a date, 1 for keeping step with the rows, 0.5 for a name."""
+        places = self.known.row[self.bench.rows]
+        for column in (column for column in columns if column.kind in ("date", "number")):
+            values, words = self.bench.frame[column.name].to_numpy(), words_of(column.name)
+            filled = ~np.isnan(values)
+            if (
+                filled.mean() < 0.9
+                or not np.ptp(values[filled])
+                or {"birth", "born", "dob"} & {*words}
+            ):
+                continue
+            in_step = abs(np.corrcoef(values[filled], places[filled])[0, 1]) > 0.97
+            named = _PERIOD.fullmatch(" ".join(words))
+            if column.kind == "date" or in_step or named:
+                distinct = len(np.unique(values[filled]))
+                if distinct >= (3 if named or column.kind == "date" else 20):
+                    yield 2 * (column.kind == "date") + bool(in_step) + bool(named) / 2, column.name
+
+    def time(self, columns: list[Column], alone: Mapping[str, float]) -> Finding | None:
+        bench, mixed = self.bench, None
+        clocks = sorted(self._clocks(columns), key=lambda each: (-each[0], -alone.get(each[1], 0)))
+        for rank, name in clocks[:_TRIED]:
+            times = bench.frame[name].to_numpy()
+            cuts = np.unique(times[~np.isnan(times)])[1:]
+            shares = 1 - np.sort(times).searchsorted(cuts) / len(times)
+            late = times >= cuts[np.abs(shares - _LATE).argmin()]
+            if rank < 2 and _sorted_by_class(bench.classes, late):
+                continue
+            features = bench.features(besides=[name])
+            if mixed is None:
+                mixed = bench.predict(features, bench.classes, bench.parts)
+            # A name alone may be a duration's, so only rows of about one time are compared.
+            judged = (
+                bench.parts
+                if rank >= 1
+                else np.where(late, 0, 1 + (times > np.nanmedian(times[~late])))
+            )
+            at_random = judge(bench.classes, mixed, judged)
+            in_order = bench.score(features, np.where(late, 0, -1))
+            if _flatters(at_random, in_order):
+                high, low = at_random.beside(in_order)
+                return Finding(
+                    "time_order",
+                    [name],
+                    f"Will the model predict later rows, by {quote(name)}? The split mixes earlier "
+                    f"and later ones. A quick check scores ROC AUC {high} that way, and {low} on "
+                    f"the latest rows from the earlier ones. If so, run again with "
+                    f"{option('--time', name)} or, if not, with {option('--mix', name)}",
+                )
+        return None
+
+
+def _sorted_by_class(labels: np.ndarray, late: np.ndarray) -> bool:
+    early, later = (np.bincount(labels[side], minlength=labels.max() + 1) for side in (~late, late))
+    return bool(np.any((np.minimum(early, later) <= 0.01 * (early + later)) & (early + later > 30)))
+
+
+def _within(groups: np.ndarray, units: np.ndarray) -> bool:
+    """Whether the split already keeps nearly all of these groups together."""
+    return len(pd.unique(groups * (units.max() + 1) + units)) < 1.02 * len(pd.unique(groups))

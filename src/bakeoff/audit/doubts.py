@@ -1,0 +1,73 @@
+"""The audit's questions. Each comes from an experiment on the training rows."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from bakeoff.audit.crossing import Crossing
+from bakeoff.audit.experiment import Bench
+from bakeoff.audit.leaks import find_leaks
+from bakeoff.audit.oversampling import find_oversampling
+from bakeoff.audit.rows import Problem
+from bakeoff.audit.telltales import find_telltales
+from bakeoff.findings import Finding
+from bakeoff.recipe import Recipe
+from bakeoff.table.names import find_columns
+from bakeoff.table.values.columns import Column
+from bakeoff.task.observations import Observations
+
+
+@dataclass(frozen=True)
+class Evidence:
+    typed: pd.DataFrame
+    features: list[Column]
+    bystanders: list[Column]  # no features, but they may name an entity or a time
+    alone: Mapping[str, float]
+    known: Observations
+
+
+def find_doubts(
+    evidence: Evidence, problem: Problem, recipe: Recipe, names: list[str]
+) -> Iterator[Finding | None]:
+    typed, known, alone, split = evidence.typed, evidence.known, evidence.alone, recipe.split
+    strongest = sorted(evidence.features, key=lambda column: -alone[column.name])
+    bench, labels = Bench.draw(typed, strongest, known, known.unit), problem.task.classes.labels
+    made_up = None
+    if not split.real_rows:
+        yield (made_up := find_oversampling(bench, known, labels))
+    # A column that is kept by name, or made from earlier rows, is known in time.
+    kept = find_columns(recipe.columns.keep, names) + problem.roles.lagged
+    leaks = list(filter(None, [find_telltales(bench, kept, labels)]))
+    leaks += find_leaks(bench, alone, kept, [name for leak in leaks for name in leak.columns])
+    yield from leaks
+    # A leak would carry the score on any split, and so hide what else flatters it.
+    leaked = {name for leak in leaks for name in leak.columns}
+    rest = [column for column in strongest if column.name not in leaked]
+    crossing = Crossing(replace(bench, columns=rest), typed, known)
+    settled = [*leaked, *find_columns(split.mix, names)]
+    columns = [column for column in (*rest, *evidence.bystanders) if column.name not in settled]
+    related = entity = None
+    if problem.relatives and not made_up:
+        related = crossing.related_rows(problem.relatives)
+    named = related and related.columns
+    if known.group is None and known.time is None and split.related != "mixed" and not named:
+        yield (entity := crossing.entity(columns, plain_only=bool(related)))
+    yield None if entity and related and related.check == entity.check else related
+    if known.time is None:
+        yield crossing.time(columns, alone)
+
+
+def still_open(findings: list[Finding], recipe: Recipe) -> Iterator[Finding]:
+    """The audit's findings under the later stages' settings, which it does not read."""
+    for finding in findings:
+        if finding.check == "memory" and recipe.folds.is_literal(recipe.split):
+            message = (
+                "Will the model score new cases? The stated folds part related rows, so the "
+                "leaderboard and the threshold reward remembering them. If so, run again with "
+                "--related together (or --group and a column that names the case) or, if not, "
+                "with --related mixed"
+            )
+            yield Finding("repeated_entity", [], message)
+        elif finding.check != "copied" or recipe.goal.prevalence is None:
+            yield finding

@@ -1,0 +1,62 @@
+"""Which rows the splits keep together, and what is said of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.audit.kin import find_kin, joined_with
+from bakeoff.audit.repeats import find_repeats
+from bakeoff.errors import count
+from bakeoff.findings import Finding
+from bakeoff.recipe import Split
+from bakeoff.table.values.columns import Notation
+
+
+@dataclass(frozen=True)
+class Relatives:
+    key: str | None  # the column that names each case
+    crossing: float  # the share of the held-out rows that have a relative among the training rows
+
+
+@dataclass(frozen=True)
+class Ties:
+    """Three numberings of the rows."""
+
+    copies: np.ndarray
+    kin: np.ndarray  # all related rows
+    units: np.ndarray  # those that are surely of one case
+    key: str | None = None
+
+    def told(self, train: np.ndarray, test: np.ndarray) -> Iterator[Finding]:
+        rows, sizes = len(self.units), np.bincount(self.units)
+        if (tied := rows - np.count_nonzero(sizes)) == 0:
+            return
+        if (repeats := rows - len(np.unique(self.copies))) >= 0.9 * tied:
+            told = f"The table has {count(repeats, 'repeat')} of earlier rows, ids and times aside."
+        else:
+            related, groups = int(sizes[sizes > 1].sum()), count(int(np.sum(sizes > 1)), "group")
+            told = f"{related:,} rows in {groups} are as closely related as those of one case."
+        fate = "Each row and its relatives stay on one side of the split."
+        if crossing := int(np.isin(self.units[test], self.units[train]).sum()):
+            fate = (
+                "The split was taken as stated, so the training rows hold relatives of "
+                f"{count(crossing, 'held-out row')}, which may flatter the score."
+            )
+        yield Finding("repeated_rows", [], f"{told} {fate}")
+
+
+def find_ties(cells: pd.DataFrame, notation: Notation, split: Split) -> Ties:
+    own = np.arange(len(cells))
+    if split.related == "mixed":
+        return Ties(own, own, own)
+    alike, flatters = find_repeats(cells)
+    copies = alike if flatters else own
+    # A split in time asks how the model does later, on the same customers as much as on others.
+    if (split.time and not split.related) or not (found := find_kin(cells, notation)):
+        return Ties(copies, copies, copies)
+    kin = joined_with(found.units, copies)
+    mostly_copies = len(own) - copies.max() > (len(own) - kin.max()) / 2
+    sure = found.one_case or split.related or mostly_copies
+    return Ties(copies, kin, kin if sure else copies, found.key)
