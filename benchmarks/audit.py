@@ -71,10 +71,10 @@ def untouched(_: int) -> None:
 
 
 def share_of_the_time(_: int) -> None:
-    """Finding relatives, and judging the columns, in whole default runs."""
-    spent = []
+    """Finding relatives, and typing and judging the columns, in default runs from Python."""
+    spent, typing = [], []
 
-    def timed(function):
+    def timed(function, spent=spent):
         def wrapped(*arguments):
             started = time.perf_counter()
             found = function(*arguments)
@@ -86,6 +86,8 @@ def share_of_the_time(_: int) -> None:
     from bakeoff.pipelines.data_processing import nodes
 
     split.find_ties, nodes.audit_rows = timed(split.find_ties), timed(columns.audit_rows)
+    for name in ("describe_columns", "read_columns"):
+        setattr(columns, name, timed(getattr(columns, name), typing))
     logging.disable()
     with tempfile.TemporaryDirectory() as folder:
         tables = {"titanic": "Survived", "hmeq": "BAD", "telco_churn": "Churn", "adult": "income"}
@@ -95,10 +97,12 @@ def share_of_the_time(_: int) -> None:
             cases.append((write_csv(mixed_table(*shape), path), "y"))
         for path, target in cases:
             spent.clear()
+            typing.clear()
             started = time.perf_counter()
             bakeoff.run(path, target, out=Path(folder) / path.stem)
             whole = time.perf_counter() - started
-            print(f"{path.stem:<12} {sum(spent):.2f} of {whole:.1f} s: {sum(spent) / whole:.0%}")
+            share, typed = sum(spent) / whole, sum(typing) / whole
+            print(f"{path.stem:<12} {whole:.1f} s: audit {share - typed:.0%}, typing {typed:.0%}")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from bakeoff.errors import InputError
 from bakeoff.table.values import cells
 from bakeoff.table.values.columns import Notation, read_column
 from bakeoff.table.values.describe import describe_columns, guess_kind
+from bakeoff.table.values.numbers import plain_numbers, read_numbers
 
 _BINS = 1_024
 _WIDTHS = (1 / 256, 1 / 64, 1 / 16, 1 / 4)  # in shares of the rows, to either side
@@ -94,13 +95,17 @@ def _prior(ordered: bool) -> np.ndarray:
 
 
 def _numbers(column: pd.Series, notation: Notation) -> np.ndarray | None:
-    if guess_kind(column.iloc[:: len(column) // 500 + 1]) not in ("number", "date"):
+    if column.dtype.kind in "iuf":
+        return read_numbers(column)
+    if cells.is_text(column) and (plain := plain_numbers(column)) is not None:
+        return plain
+    if (kind := guess_kind(column.iloc[:: len(column) // 500 + 1])) not in ("number", "date"):
         return None
     try:
-        (described,) = describe_columns(column.to_frame(), {}, notation)
+        (described,) = describe_columns(column.to_frame(), {}, notation, {str(column.name): kind})
     except InputError:  # the audit says so if the column is used
         return None
-    return None if described.has_levels else np.asarray(read_column(column, described), float)
+    return np.asarray(read_column(column, described), float)
 
 
 def binned(column: pd.Series, notation: Notation) -> Binned | None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.audit.experiment import Bench, Score, judge
-from bakeoff.audit.ids import lists_entities, names_an_entity
+from bakeoff.audit.ids import names_an_entity
 from bakeoff.audit.relatives import Relatives
 from bakeoff.errors import count, option, quote
 from bakeoff.findings import Finding
@@ -76,8 +76,8 @@ class Crossing:
             "it will score those of this table, with --related mixed",
         )
 
-    def _marked_by_others(self, name: str, codes: np.ndarray) -> bool:
-        """Whether several other columns tell which value a row has, as they tell patients apart."""
+    def _marks(self, name: str, codes: np.ndarray) -> int:
+        """How many other columns tell which value a row has, as they tell patients apart."""
         sizes, marks = np.bincount(codes), 0
         for column in self.bench.columns[:20]:
             values = self.bench.frame[column.name]
@@ -87,7 +87,7 @@ class Crossing:
                 within = np.square(ranks - means).sum() / max(len(codes) - len(sizes), 1)
                 own = self.bench.frame[name].rank(pct=True).fillna(0.5)
                 marks += within < ranks.var() / 2 and abs(np.corrcoef(own, ranks)[0, 1]) < 0.5
-        return marks >= 2
+        return marks
 
     def _entities(self, columns: list[Column]) -> Iterator[tuple[float, Column, bool]]:
         """How likely each is to name an entity, and whether only other columns suggest it."""
@@ -99,21 +99,23 @@ class Crossing:
             if codes.max() < 7 or np.bincount(codes).max() > len(codes) / 3:
                 continue
             name, named = column.name, names_an_entity(column.name)
-            if named or column.has_levels:
-                levels = len(column.levels) or self.typed[name].nunique()
-                if levels >= 0.9 * units:
-                    continue
-                if levels > len(codes) / 4 or named:  # few of its rows may meet on the bench
-                    yield 1 + named, column, False
-                    continue
-                plain = lists_entities(column) or levels >= max(60, units / 50)
-            elif codes.max() > len(codes) / 2:
+            if not named and not column.has_levels and codes.max() > len(codes) / 2:
                 continue
-            else:
-                plain = codes.max() > 60 and signal.acts_as_code(values, bench.classes, bench.parts)
+            levels = len(column.levels) or self.typed[name].nunique()
+            many = levels >= max(60, units / 20)
+            if levels >= 0.9 * units:
+                continue
+            if named or (many and column.has_levels):  # few of its rows may meet on the bench
+                yield 1 + named, column, False
+                continue
             exact = signal.auc(bench.classes, signal.lifts(codes, bench.classes, bench.parts))
-            if exact > 0.5 + noise and (plain or self._marked_by_others(name, codes)):
-                yield exact, column, not plain
+            if exact < 0.5 + noise:
+                continue
+            coded = len({re.sub(r"\d+", "#", level) for level in column.levels[:50]}) == 1
+            if many and signal.acts_as_code(values, bench.classes, bench.parts):
+                yield exact, column, False
+            elif self._marks(name, codes) >= 2 - coded:
+                yield exact, column, not coded
 
     def entity(self, columns: list[Column], *, plain_only: bool) -> Finding | None:
         likely = [each for each in self._entities(columns) if not (plain_only and each[2])]

@@ -36,24 +36,33 @@ def find_doubts(
     made_up = None
     if not split.real_rows:
         yield (made_up := find_oversampling(bench, known, labels))
-    # A column that is kept by name, or made from earlier rows, is known in time.
-    kept = find_columns(recipe.columns.keep, names) + problem.roles.lagged
+    mixed = find_columns(split.mix, names)
+    columns = [c for c in (*strongest, *evidence.bystanders) if c.name not in mixed]
+
+    def relatives(crossing: Crossing) -> list[Finding]:
+        related = entity = None
+        if problem.relatives and not made_up:
+            related = crossing.related_rows(problem.relatives)
+        free = known.group is None and known.time is None and split.related != "mixed"
+        if free and not (related and related.columns):
+            entity = crossing.entity(columns, plain_only=bool(related))
+        twice = entity and related and entity.check == related.check
+        return list(filter(None, [entity, None if twice else related]))
+
+    crossing = Crossing(bench, typed, known)
+    found = relatives(crossing)
+    # An entity is known in time, and so is a column that is kept by name or made from earlier rows.
+    kept = [*find_columns(recipe.columns.keep, names), *problem.roles.lagged]
+    kept += [name for finding in found for name in finding.columns] + mixed
     leaks = list(filter(None, [find_telltales(bench, kept, labels)]))
     leaks += find_leaks(bench, alone, kept, [name for leak in leaks for name in leak.columns])
-    yield from leaks
     # A leak would carry the score on any split, and so hide what else flatters it.
-    leaked = {name for leak in leaks for name in leak.columns}
-    rest = [column for column in strongest if column.name not in leaked]
-    crossing = Crossing(replace(bench, columns=rest), typed, known)
-    settled = [*leaked, *find_columns(split.mix, names)]
-    columns = [column for column in (*rest, *evidence.bystanders) if column.name not in settled]
-    related = entity = None
-    if problem.relatives and not made_up:
-        related = crossing.related_rows(problem.relatives)
-    named = related and related.columns
-    if known.group is None and known.time is None and split.related != "mixed" and not named:
-        yield (entity := crossing.entity(columns, plain_only=bool(related)))
-    yield None if entity and related and related.check == entity.check else related
+    if leaked := {name for leak in leaks for name in leak.columns}:
+        columns = [column for column in columns if column.name not in leaked]
+        rest = [column for column in strongest if column.name not in leaked]
+        crossing = replace(crossing, bench=replace(bench, columns=rest))
+        found = found or relatives(crossing)
+    yield from (*leaks, *found)
     if known.time is None:
         yield crossing.time(columns, alone)
 

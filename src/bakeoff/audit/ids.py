@@ -12,8 +12,9 @@ from bakeoff.model.features.words import fit_words
 from bakeoff.recipe import Kind
 from bakeoff.table.names import words_of
 from bakeoff.table.values import cells
-from bakeoff.table.values.columns import Column, Notation, read_column
-from bakeoff.table.values.describe import describe_columns, guess_kind, holds_numbers
+from bakeoff.table.values.columns import Notation, read_column
+from bakeoff.table.values.describe import code_numbers, describe_columns, guess_kind, holds_numbers
+from bakeoff.table.values.numbers import plain_numbers
 from bakeoff.task.observations import Observations
 
 _FEWEST = 20
@@ -37,13 +38,6 @@ def names_an_entity(name: str) -> bool:
     return named_like_id(name) or bool(_ENTITY.fullmatch(" ".join(words_of(name))))
 
 
-def lists_entities(column: Column) -> bool:
-    """A category such as `customer`, or one of codes such as `P12`."""
-    forms = {re.sub(r"\d+", "#", level) for level in column.levels[:50]}
-    coded = len(forms) == 1 and len(column.levels) >= 12
-    return coded or (len(column.levels) >= 8 and names_an_entity(column.name))
-
-
 def _alone(labels: np.ndarray, parts: np.ndarray, codes: np.ndarray) -> float:
     return signal.auc(labels, signal.lifts(codes, labels, parts))
 
@@ -56,6 +50,8 @@ def _by_chance(labels: np.ndarray) -> float:
 
 def _numbers(column: pd.Series, kind: Kind) -> tuple[np.ndarray, bool] | None:
     """Its numbers under any text that all cells share, and whether they are written as amounts."""
+    if kind != "number" and (coded := code_numbers(column)) is not None:
+        return coded, False
     if kind != "number" and not holds_numbers(column[~cells.is_gap(column)], any_prefix=True):
         return None
     name = str(column.name)
@@ -74,9 +70,11 @@ def _counts_rows(values: np.ndarray, places: np.ndarray) -> bool:
     return bool(len(values) and (np.ptp(values) < 3 * (places.max() + 1) or counts_up))
 
 
-def _judge(column: pd.Series, unique: bool, rows: Observations) -> tuple[str | None, Kind | None]:
+def _judge(
+    column: pd.Series, kind: Kind, unique: bool, rows: Observations
+) -> tuple[str | None, Kind | None]:
     """Why the column is an id, if it is; and the type under which a model can use it."""
-    name, kind = str(column.name), guess_kind(column)
+    name = str(column.name)
     named = named_like_id(name) or (kind == "number" and name.lower().endswith("number"))
     if kind == "date" and named and unique and column.dtype.kind != "M":
         kind = "number" if cells.as_text(column).str.fullmatch(r"\d*").all() else kind
@@ -130,16 +128,19 @@ def judge_codes(
     for name in table.columns:
         column = table[name]
         sample = column.iloc[some].reset_index(drop=True)
+        plain = plain_numbers(sample) if cells.is_text(sample) else None
+        if plain is not None and np.any(plain % 1 > 0):  # an amount
+            continue
         different = sample.nunique()
         unique = different >= 0.9 * len(sample) * cases / len(column)
         unique = unique and (cases >= _FEWEST or named_like_id(name))
-        if unique:
-            plain = not cells.is_text(sample) or guess_kind(sample) == "number"
-            unique = column.nunique() >= (0.98 if plain else 0.95) * cases
-        if unique or (cells.is_text(column) and different > FEW_LEVELS):
-            why, kind = _judge(sample, unique, rows)
-            if why and name not in kept:
-                reasons[name] = why
-            elif kind:
-                kinds[name] = kind
+        if not unique and not (cells.is_text(column) and different > FEW_LEVELS):
+            continue
+        guessed = guess_kind(sample)
+        unique = unique and column.nunique() >= (0.98 if guessed == "number" else 0.95) * cases
+        why, kind = _judge(sample, guessed, unique, rows)
+        if why and name not in kept:
+            reasons[name] = why
+        elif kind:
+            kinds[name] = kind
     return reasons, kinds

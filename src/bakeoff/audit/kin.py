@@ -126,7 +126,8 @@ def _grown(units: np.ndarray, pairs: np.ndarray, weights: np.ndarray, largest: i
     return units
 
 
-def _link(columns: Sequence[Binned], probe: Probe) -> np.ndarray:
+def _link(columns: Sequence[Binned], probe: Probe) -> tuple[np.ndarray, bool]:
+    """The units, and whether the links would have chained many of them together."""
     size, random, (rows, relatives) = len(columns[0].bins), np.random.default_rng(0), probe.pairs
     related = probe.weights[probe.is_relative]
     strangers = probe.weights[np.arange(len(probe.rows)), probe.relatives]
@@ -148,14 +149,15 @@ def _link(columns: Sequence[Binned], probe: Probe) -> np.ndarray:
         reached = joined(units, *all_pairs)
         if np.mean(reached[rows] == reached[relatives]) >= 0.99:
             break
-    return _grown(units, all_pairs, all_weights, largest)
+    chained = np.mean(np.bincount(reached)[reached] > largest) > 0.1
+    return _grown(units, all_pairs, all_weights, largest), bool(chained)
 
 
-def _is_one_case(columns: Sequence[Binned], probe: Probe) -> bool:
+def _is_one_case(columns: Sequence[Binned], probe: Probe, chained: bool) -> bool:
     """Rows that loosely share some codes may have no more in common than a town."""
     sharp = np.sum(probe.gaps >= _WIDE_GAP) >= 0.75 * np.sum(probe.gaps >= _GAP)
     most = np.mean(probe.gaps >= _GAP) >= 0.7
-    return bool(sharp or most or any(column.is_measured_again for column in columns))
+    return bool((sharp or most) and not chained) or any(c.is_measured_again for c in columns)
 
 
 def _key(
@@ -186,7 +188,10 @@ def find_kin(table: pd.DataFrame, notation: Notation) -> Kin | None:
     for _ in range(2 if len(table) < _LARGE else 1):
         columns = _taught(columns, probe)
         probe = _probe(columns, random.choice(len(table), len(probe.rows), replace=False))
+        if not probe.clear and np.mean(probe.gaps >= _GAP) < 0.06:
+            break
     if not probe.clear:
         return None
-    key, units = _key(table, columns, _link(columns, probe))
-    return Kin(units, key, _is_one_case(columns, probe))
+    units, chained = _link(columns, probe)
+    key, units = _key(table, columns, units)
+    return Kin(units, key, _is_one_case(columns, probe, chained))

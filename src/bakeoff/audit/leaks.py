@@ -9,7 +9,6 @@ from scipy.stats import rankdata
 
 from bakeoff.audit.experiment import Bench, judge
 from bakeoff.audit.giveaways import codes_of
-from bakeoff.audit.ids import lists_entities
 from bakeoff.errors import listing, option
 from bakeoff.findings import Finding
 from bakeoff.model.features import signal
@@ -90,7 +89,6 @@ def _carrier(
     honest = [
         c.name for c in bench.columns if c.kind == "text" and is_table_of_texts(bench.columns)
     ]
-    honest += [c.name for c in bench.columns if lists_entities(c)]  # asked about as entities
     left = [c for c in bench.columns if c.name not in (*kept, *gone, *honest)][:_RIVALS]
     if len(bench.columns) - len(gone) < 2 or not left or (own := alone[left[0].name]) < 0.7:
         return None

@@ -33,8 +33,8 @@ def _bends(points: np.ndarray, scale: np.ndarray) -> np.ndarray:
         ways.append(np.argsort(distances, axis=1)[:, 1 : count + 1])
     near = np.hstack(ways)
     steps = (points[near] - some[:, None]) / scale
-    # On a grid, rows that differ in two columns are often in line.
-    steps *= (np.count_nonzero(steps, axis=2) > 2)[..., None]
+    # On a grid, rows that differ in few columns are often in line.
+    steps *= (np.count_nonzero(steps, axis=2) > max(2, points.shape[1] / 2))[..., None]
     steps /= np.linalg.norm(steps, axis=2, keepdims=True).clip(1e-300)
     straight = np.abs(steps @ steps.transpose(0, 2, 1)) * (near[:, None] != near[..., None])
     return np.asarray(np.sqrt((1 - straight.max(axis=(1, 2)) ** 2).clip(0)))
@@ -52,13 +52,13 @@ def _interpolated(bench: Bench, label: int) -> str | None:
         return (
             f"{share:.0%} have fractions where all other rows have whole numbers, as in {example}"
         )
-    varied = [at for at, column in enumerate(values.T) if len(np.unique(column[:500])) > 20]
+    varied = [at for at, column in enumerate(values.T) if len(np.unique(column[:500])) > 40]
     points = values[:, varied[:_COLUMNS]]
     points = np.where(np.isnan(points), np.nanmedian(points, axis=0), points) if varied else points
     if len(varied) < 3 or min(len(np.unique(points[side], axis=0)) for side in (own, ~own)) < 40:
         return None
     bends, usual = (_bends(points[side][:2_000], points.std(axis=0)) for side in (own, ~own))
-    share = np.mean(bends < min(np.quantile(usual, 0.05) / 3, 0.03))
+    share = np.mean(bends < min(np.quantile(usual, 0.05) / 3, 0.01))
     return f"{share:.0%} lie on a straight line between others" if share >= _MADE_UP else None
 
 

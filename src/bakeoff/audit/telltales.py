@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.audit.experiment import Bench
-from bakeoff.audit.ids import lists_entities
 from bakeoff.audit.leaks import either_answer, known_in_time
 from bakeoff.errors import quote
 from bakeoff.findings import Finding
@@ -55,7 +54,7 @@ def _marks(column: Column, bench: Bench) -> Iterator[tuple[str, np.ndarray]]:
     empty = (typed == "" if column.kind == "text" else typed.isna()).to_numpy()
     if empty.any():
         yield from (("is empty", empty), ("is filled", ~empty))
-    if column.kind == "text" or empty.all() or lists_entities(column):
+    if column.kind == "text" or empty.all():
         return
     values = typed.to_numpy()
     levels, places, counts = np.unique(values[~empty], return_inverse=True, return_counts=True)

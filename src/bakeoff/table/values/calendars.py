@@ -44,7 +44,7 @@ def _language(days: list[str]) -> dict[str, int]:
     """The words of the language that explains most of those that are not English."""
     dated = [day for day in days if re.search(r"\d{4}|\d.*\d\d", day) and len(day) < 50]
     found = Counter(word for day in dated for word in words_in(day.lower()) if len(word) > 2)
-    unknown = found.keys() - ENGLISH.keys()
+    unknown = found.keys() - ENGLISH.keys() if found.total() >= len(dated) / 2 else set()
     if not unknown or not 2 < len(found) <= _MOST_WORDS or len(dated) < 0.9 * len(days):
         return {}
     best = max(map(_words_of, LANGUAGES), key=lambda w: sum(found[x] for x in found if x in w))

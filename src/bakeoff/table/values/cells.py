@@ -207,10 +207,13 @@ def blank(frame: pd.DataFrame, markers: Markers) -> pd.DataFrame:
 def spellings(column: pd.Series) -> pd.DataFrame:
     """Per key in sorted order: its commonest spelling, its rows and its number of spellings."""
     positions, values = distinct(column)
-    cells = pd.DataFrame({"key": fold(values), "label": values, "rows": np.bincount(positions)})
-    cells = cells[cells["key"] != ""].sort_values(["rows", "label"], ascending=[False, True])
-    levels = cells.groupby("key").agg(
-        label=("label", "first"), rows=("rows", "sum"), spellings=("rows", "size")
-    )
-    numbers = pd.to_numeric(levels.index.to_series(), errors="coerce")
-    return levels if numbers.isna().any() else levels.iloc[np.argsort(numbers, kind="stable")]
+    cells = zip(-np.bincount(positions), values.tolist(), fold(values).tolist(), strict=True)
+    levels: dict[str, tuple[str, int, int]] = {}
+    for fewer, label, key in sorted(cells):
+        commonest, rows, forms = levels.get(key, (label, 0, 0))
+        levels[key] = commonest, rows - fewer, forms + 1
+    keys = np.array(sorted(levels.keys() - {""}), dtype=object)
+    numbers = pd.to_numeric(keys, errors="coerce").astype(float)
+    keys = keys if np.isnan(numbers).any() else keys[np.argsort(numbers, kind="stable")]
+    index = pd.Index(keys, dtype="str", name="key")
+    return pd.DataFrame([levels[key] for key in keys], index, ["label", "rows", "spellings"])

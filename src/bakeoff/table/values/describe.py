@@ -1,5 +1,6 @@
 """Decide each column's type, and how it is written, from the training rows."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -11,8 +12,9 @@ from bakeoff.recipe import Kind
 from bakeoff.table.values import calendars, cells, numbers
 from bakeoff.table.values.columns import Column, Notation, read_amounts
 from bakeoff.table.values.dates import Calendar
+from bakeoff.table.values.days import ENGLISH
 from bakeoff.table.values.quantities import Quantity
-from bakeoff.table.values.units import fit_quantity, with_plain_scale
+from bakeoff.table.values.units import fit_quantity, is_money, with_plain_scale
 
 _SAMPLE = 5_000
 _FEW_VALUES = 12  # as categories, so few lose nothing, and may be labels such as 6M and 1B
@@ -43,10 +45,23 @@ def _are_codes(text: pd.Series) -> bool:
     return bool(padded.mean() >= 0.02 or text.str.len().value_counts(normalize=True).max() >= 0.95)
 
 
+def code_numbers(text: pd.Series) -> np.ndarray | None:
+    """The numbers of codes such as `K12`, if all cells are such, with letters that are no money."""
+    found = re.fullmatch(r"([A-Za-z]+[-_ ]?)[0-9]+", next(filter(None, text.head(50)), ""))
+    if not found or is_money(found[1].strip()) or found[1].lower().strip("-_ ") in ENGLISH:
+        return None
+    if not text.str.fullmatch(rf"({found[1]}[0-9]{{1,15}})?").all():
+        return None
+    return numbers.plain_numbers(text.str.removeprefix(found[1]))
+
+
 def holds_numbers(text: pd.Series, *, any_prefix: bool = False) -> bool:
     """Nearly all numbers, or many different ones beside a few words."""
     with_digits = text.str.contains(r"\p{Nd}")
     if not with_digits.any() or text[~with_digits].nunique() > max(3, 0.05 * len(text)):
+        return False
+    some = text.iloc[:: len(text) // 300 + 1]
+    if some.str.replace(r"[\p{Nd}.,' ]+", "", regex=True).nunique() > max(60, len(some) / 2):
         return False
     quantity, digits = fit_quantity(text, any_prefix=any_prefix)
     if (quantity.prefixes or quantity.currencies) and not any_prefix and _are_codes(digits):
@@ -73,6 +88,8 @@ def guess_kind(column: pd.Series) -> Kind:
         return "category" if text is not None and _are_codes(text) else "number"
     assert text is not None
     some = text.iloc[:: len(text) // 500 + 1]
+    if code_numbers(some) is not None:
+        return "category"
     dated = some.str.contains(r"\p{Nd}{2}").mean() >= 0.9 and some.str.len().median() <= 80
     if dated and calendars.share_of_dates(some, calendars.fit_calendar(some)) >= 0.9:
         return "date"
@@ -97,9 +114,11 @@ def describe_columns(
     frame: pd.DataFrame,
     stated: Mapping[str, Kind],
     notation: Notation,
+    guessed: Mapping[str, Kind] | None = None,
 ) -> list[Column]:
     """A number's mark is as its column shows, else as stated, else as the table's others show."""
-    kinds = {name: stated.get(name) or guess_kind(frame[name]) for name in frame.columns}
+    known = {**(guessed or {}), **stated}
+    kinds = {name: known.get(name) or guess_kind(frame[name]) for name in frame.columns}
     written = {n: _written(frame[n], n in stated) for n, kind in kinds.items() if kind == "number"}
     marks = {name: numbers.decimal_mark(digits) for name, (_, digits) in written.items()}
     shown = [mark for mark in marks.values() if mark]

@@ -54,6 +54,11 @@ def _is_currency(code: str) -> bool:
     return is_currency(code)
 
 
+def is_money(prefix: str) -> bool:
+    code = len(prefix) == 3 and _is_currency(prefix.upper())
+    return code or prefix.lower() in _LOCAL_CURRENCIES
+
+
 @cache
 def _translated() -> dict[str, list[str]]:
     """Other languages' names for everyday units, from the Unicode CLDR."""
@@ -142,7 +147,7 @@ def _units(shapes: list[tuple[Shape, int]]) -> dict[str, tuple[float, float]]:
     lone = len(scaled) == 1 and next(iter(scaled)) in written and "k" not in scaled
     if lone and not named and not priced and bare <= _FEW_BARE * scaled.total():
         return _convertible(scaled)
-    if not named:
+    if not named or (len(named) > 3 and named.total() < bare / 4):  # words, and no units
         return {}
     measures = _convertible(named + scaled)
     all_measure = set(measures) >= set(named) and len(measures) > 1
@@ -197,6 +202,7 @@ def fit_quantity(text: pd.Series, *, any_prefix: bool = False) -> tuple[Quantity
         shapes += [(shape, int(sizes[at]))] if shape else []
     currencies = sorted({currency for shape, _ in shapes for currency in shape.currencies})
     prefixes = _prefixes(shapes, numbers, any_prefix)
+    shapes = [each for each in shapes if each[0].prefix.lower() in ("", *prefixes)]
     quantity = replace(quantity, units=_units(shapes), currencies=currencies, prefixes=prefixes)
     signed = sum(cells for shape, cells in shapes if shape.units == ["%"])
     if signed > len(text) / 2:
