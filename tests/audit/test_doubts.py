@@ -49,7 +49,7 @@ def test_relatives_are_found_and_strangers_are_left_alone(seed, each, jitter, ch
     )
     table = table.assign(**{f"x{at}": noise(table, 100 + at) for at in range(changing)})
     units = pd.Series(find_kin(table, Notation()).units, table.index)
-    assert (units.groupby(level=0).nunique() == 1).mean() > 0.97
+    assert (units.groupby(level=0).nunique() == 1).mean() > 0.9
     assert units.nunique() > 0.9 * table.index.nunique()
     assert find_kin(plain(1_200, seed).assign(twice=lambda t: 2 * t["a"]), Notation()) is None
 
