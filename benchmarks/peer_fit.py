@@ -1,9 +1,10 @@
-"""Fit one peer and write its class probabilities. Runs in that peer's own environment.
+"""Fit one peer and write its probabilities or amounts. Runs in that peer's own environment.
 
 Usage: python peer_fit.py TOOL TRAIN TEST TARGET OUT
 """
 
 import sys
+import tempfile
 
 import pandas as pd
 
@@ -24,6 +25,14 @@ def autogluon(train, test, target, **settings):
 
 def autogluon_best(train, test, target):
     return autogluon(train, test, target, presets="best_quality", time_limit=120)
+
+
+def autogluon_amounts(train, test, target):
+    from autogluon.tabular import TabularPredictor
+
+    with tempfile.TemporaryDirectory() as folder:
+        predictor = TabularPredictor(target, "regression", "rmse", path=folder, verbosity=0)
+        return predictor.fit(train, time_limit=120).predict(test).to_frame()
 
 
 def flaml(train, test, target):
@@ -53,6 +62,7 @@ def pycaret(train, test, target):
 
 if __name__ == "__main__":
     tool, train_path, test_path, target, out = sys.argv[1:]
-    fit = {f.__name__: f for f in (autogluon, autogluon_best, flaml, pycaret)}[tool]
+    peers = (autogluon, autogluon_best, autogluon_amounts, flaml, pycaret)
+    fit = {peer.__name__: peer for peer in peers}[tool]
     rows = pd.read_csv(test_path).drop(columns=target)
     fit(pd.read_csv(train_path), rows, target).to_csv(out, index=False)

@@ -30,6 +30,9 @@ def test_a_case_does_what_it_says(folder):
         "positive": case["positive"],
         "models": "logistic_regression,lightgbm",
     }
+    if folder.name == "continuous_target":
+        assert bakeoff.run(table, case["target"], models="lightgbm").summary["task"] == "regression"
+        arguments["task"] = "classification"
     if case["expect"] == "refuse":
         with pytest.raises(InputError) as refusal:
             bakeoff.run(**arguments)

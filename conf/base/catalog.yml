@@ -213,6 +213,18 @@ calibration_plot:
   <<: *plot
   filepath: 09_reporting/calibration_plot.png
   metadata: *in_reporting
+predicted_plot:
+  <<: *plot
+  filepath: 09_reporting/predicted_plot.png
+  metadata: *in_reporting
+errors_plot:
+  <<: *plot
+  filepath: 09_reporting/errors_plot.png
+  metadata: *in_reporting
+coverage_plot:
+  <<: *plot
+  filepath: 09_reporting/coverage_plot.png
+  metadata: *in_reporting
 search_section:
   <<: *html
   filepath: 09_reporting/search_section.html

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from bakeoff.decision.summary import Summary
     from bakeoff.model.classifier import Classifier
+    from bakeoff.model.regressor import Regressor
     from bakeoff.runs.study import Study
 
 PathLike = str | os.PathLike[str]
@@ -54,10 +55,10 @@ class Result:
         return leaderboard_table(self.summary)
 
     @cached_property
-    def model(self) -> Classifier:
-        from bakeoff.model.classifier import Classifier
+    def model(self) -> Classifier | Regressor:
+        from bakeoff.model.wrapper import TableModel
 
-        return Classifier.of(self._run.model)
+        return TableModel.of(self._run.model)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -129,7 +130,7 @@ def run(
     started: float | None = None,
     **options: Any,
 ) -> Result:
-    """Compare, tune, test and store a classifier. The keywords are the command's options.
+    """Compare, tune, test and store a model. The keywords are the command's options.
 
     `recipe` is a path or a dict. `started` is the `time.time()` from which a budget counts.
     """
@@ -211,13 +212,13 @@ def export(folder: PathLike, out: PathLike, run: str | None = None) -> Path:
     return place
 
 
-def load_model(folder: PathLike) -> Classifier:
+def load_model(folder: PathLike) -> Classifier | Regressor:
     """A model that `export` or a `ModelDataset` wrote."""
-    from bakeoff.model.classifier import Classifier
+    from bakeoff.model.wrapper import TableModel
     from bakeoff.runs.export import load_folder
     from bakeoff.runs.formats.format1_model import convert
 
     place = _local(folder, "An exported model")
     if place.is_file():  # a `result.model` that was pickled in format 1
-        return Classifier.of(convert(place.read_bytes()))
-    return Classifier.of(load_folder(place))
+        return TableModel.of(convert(place.read_bytes()))
+    return TableModel.of(load_folder(place))

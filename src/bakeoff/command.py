@@ -54,7 +54,7 @@ def _reading(command: Callable[..., None]) -> Callable[..., None]:
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="bakeoff")
 def bakeoff() -> None:
-    """Which classifier should I ship, at which threshold, and how well will it really do?"""
+    """Which model should I ship, how should I act on it, and how well will it really do?"""
 
 
 @bakeoff.command()
@@ -66,7 +66,15 @@ def bakeoff() -> None:
     metavar="LABEL",
     help="Default: the last run's, else 1, true or yes, else the rarer.",
 )
-@click.option("--metric", metavar="NAME", help="What ranks the models. Default: roc_auc.")
+@click.option(
+    "--task",
+    type=click.Choice(["classification", "regression"]),
+    help="Default: the folder's, else the metric's, else by the target's values.",
+)
+@click.option("--metric", metavar="NAME", help="What ranks the models. Default: roc_auc or rmse.")
+@click.option("--quantile", type=float, help="That the metric pinball asks for. Default: 0.5.")
+@click.option("--tweedie-power", type=float, help="Of the metric tweedie. Default: 1.5.")
+@click.option("--weight", metavar="COLUMN", help="How much each row counts. It is no feature.")
 @click.option(
     "--drop", metavar="COLUMN", multiple=True, help="Never use this column. May be repeated."
 )
@@ -121,7 +129,7 @@ def bakeoff() -> None:
 @_reading
 @_json
 def run(table: str | None, as_json: bool, **options: Any) -> None:
-    """Compare, tune, test and store a classifier for TABLE."""
+    """Compare, tune, test and store a model for TABLE."""
     from bakeoff import terminal
 
     def show(summary: Mapping[str, Any]) -> None:

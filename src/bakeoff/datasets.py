@@ -16,8 +16,8 @@ from kedro_datasets._typing import ImagePreview, JSONPreview, TablePreview
 from bakeoff import bundle
 from bakeoff.errors import InputError
 from bakeoff.files import publish, write_whole
-from bakeoff.model.classifier import Classifier
 from bakeoff.model.spec import read_model
+from bakeoff.model.wrapper import TableModel
 from bakeoff.table.synthetic import marketing_list
 from bakeoff.task.observations import Observations
 from bakeoff.urls import is_url, with_safe_urls
@@ -81,10 +81,10 @@ class ModelDataset(BundleDataset):
     ```
     """
 
-    def load(self) -> Classifier:
-        return Classifier.of(read_model(self._read, self._folder()))
+    def load(self) -> TableModel:
+        return TableModel.of(read_model(self._read, self._folder()))
 
-    def save(self, data: Classifier) -> None:
+    def save(self, data: TableModel) -> None:
         self._write(data.model_)
 
     def preview(self) -> JSONPreview:

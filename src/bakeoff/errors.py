@@ -76,3 +76,12 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
     if close:
         return f"Did you mean {quote(by_key[close[0]])}?"
     return f"The choices are {listing(list(by_key.values()), 25)}."
+
+
+def number(value: float, digits: int = 3) -> str:
+    """With so many decimals, but fewer for a large amount and more for a tiny one."""
+    size = abs(value)
+    if size >= 10:
+        return f"{value:,.{0 if size >= 1_000 else min(digits, 1 if size >= 100 else 2)}f}"
+    tiny = 1e-12 < size < 10**-digits / 2 and digits > 2
+    return f"{value:.2g}" if tiny else f"{value:.{digits}f}"

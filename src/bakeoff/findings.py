@@ -22,6 +22,8 @@ CHECKS = {
     "rare_class": "Rare classes",
     "id": "Ids and row counters",
     "constant": "Constant and empty columns",
+    "task": "Classes or an amount",
+    "amounts": "Amounts in the gain",
     "labels": "Missing or misspelt labels",
     "positive": "The positive class",
     "layout": "Titles, footers and repeated headers",

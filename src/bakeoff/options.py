@@ -12,6 +12,8 @@ from bakeoff.urls import is_url, location, safe_url
 PLACES = {
     "target": "target.column",
     "positive": "target.positive",
+    "task": "target.task",
+    "weight": "target.weight",
     "test": "table.test",
     "sheet": "table.sheet",
     "encoding": "table.encoding",
@@ -26,6 +28,8 @@ PLACES = {
     "mix": "split.mix",
     "real_rows": "split.real_rows",
     "metric": "goal.metric",
+    "quantile": "goal.quantile",
+    "tweedie_power": "goal.tweedie_power",
     "gain": "goal.gain",
     "threshold": "goal.threshold",
     "min_precision": "goal.min_precision",

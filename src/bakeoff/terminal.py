@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from bakeoff.errors import count, printable
+from bakeoff.errors import count, number, printable
 from bakeoff.findings import MISSED, QUESTIONS
 from bakeoff.urls import with_safe_urls
 
@@ -86,7 +86,7 @@ def progress() -> Iterator[None]:
 
 
 def _number(value: float | None, digits: int = 4) -> str:
-    return "-" if value is None else f"{value:.{digits}f}"
+    return "-" if value is None else number(value, digits)
 
 
 def _table(header: list[str], rows: list[list[str]], left: tuple[int, ...]) -> None:

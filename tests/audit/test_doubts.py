@@ -51,7 +51,8 @@ def test_relatives_are_found_and_strangers_are_left_alone(seed, each, jitter, ch
     units = pd.Series(find_kin(table, Notation()).units, table.index)
     assert (units.groupby(level=0).nunique() == 1).mean() > 0.9
     assert units.nunique() > 0.9 * table.index.nunique()
-    assert find_kin(plain(1_200, seed).assign(twice=lambda t: 2 * t["a"]), Notation()) is None
+    strangers = find_kin(plain(1_200, seed).assign(twice=lambda t: 2 * t["a"]), Notation())
+    assert strangers is None or strangers.faint
 
 
 def test_related_rows_stay_together_so_that_the_claim_holds():
@@ -78,6 +79,17 @@ def test_a_stated_split_of_related_rows_is_questioned_until_answered(stated):
         assert "--related together" not in fit(table, related=answer, **options).verdict
     found = Prepared(table, related="together", **options)
     assert found.features.merge(found.test_features, on=COLUMNS).empty
+
+
+def test_snapshots_that_drift_apart_flatter_no_verdict_and_make_no_id():
+    cases, months, random = plain(100), 36, np.random.default_rng(0)
+    walks = cases[COLUMNS].to_numpy() + random.normal(0, 0.06, (months, 100, 5)).cumsum(axis=0)
+    table = pd.DataFrame(walks.reshape(-1, 5), columns=COLUMNS).assign(
+        a=lambda t: (600 + 60 * t["a"]).astype(int), renewed=np.tile(cases["renewed"], months)
+    )
+    run = fit(table, models="lightgbm", recipe={"folds": {"splits": 2}})
+    assert run.features == COLUMNS
+    assert run.summary["test"]["roc_auc"]["low"] < 0.7 or "--related together" in run.verdict
 
 
 def test_the_question_names_the_column_to_group_by():
@@ -129,6 +141,7 @@ DAY = pd.Timestamp("2024") + pd.to_timedelta((noise(TABLE) * 90).round(), "D")
         {"stage": np.where(SOME, "gone", np.where(HALF, "new", "old"))},
         {"thanks": np.where(~YES & HALF, DUE, 0)},
         {"score": np.where(SOME, -1, DUE)},
+        {"limit": np.where(SOME, -DUE, DUE)},
         {"why": np.where(YES & HALF, "moved", ""), "fee": np.where(YES & ~HALF, DUE, 0)},
         {"due": DUE, "got": np.where(SOME, 0.9 * DUE, DUE)},
         {"sent": DAY, "seen": DAY + pd.to_timedelta(TABLE.index % 7 + 9 * YES.to_numpy(), "D")},

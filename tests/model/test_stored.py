@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import customers, fit, invoke, saved, without_bakeoff
+from kit import customers, fit, invoke, saved, task, without_bakeoff
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import QuantileTransformer, TargetEncoder
@@ -23,9 +23,12 @@ from bakeoff.model.learners.models import MODELS
 from bakeoff.model.learners.pickled import Pickled
 from bakeoff.search.portfolio import portfolio
 from bakeoff.table.values import cells, columns
+from bakeoff.task.observations import Observations
 
 QUICKLY = {"catboost": {"iterations": 10}, "mlp": {"max_iter": 5}}
-AS_DATA = {candidate.model for candidate in portfolio(10_000, 10, 1)}
+AS_DATA = {
+    candidate.model for candidate in portfolio(Observations.of(np.zeros(10_000, int)), 10, task())
+}
 AS_DATA |= {"lda", "sgd", "perceptron", "decision_tree", "random_forest", "xgboost"}
 
 
@@ -40,8 +43,9 @@ def rich(rows=300, seed=0):
 def stored_and_loaded(candidate, classes, seed=0):
     random = np.random.default_rng(seed)
     rows, labels = random.normal(size=(120, 4)).round(1), np.arange(120) % classes
+    known = Observations.of(labels)
     fitted = fit_estimator(
-        candidate, rows + labels[:, None], labels, categorical=[], outputs=4, seed=0
+        candidate, rows + labels[:, None], known, task(4), categorical=[], seed=0
     )
     files = bundle.pack(fitted.stored(4))
     loaded = bundle.unpack(StoredEstimator, files.__getitem__, "It")

@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
-from kit import customers, fit, numbers_of, shared
+from kit import customers, fit, numbers_of, shared, task
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
@@ -18,6 +18,7 @@ from bakeoff.search import evaluator, race
 from bakeoff.search.pool import open_pool
 from bakeoff.search.portfolio import portfolio
 from bakeoff.search.trials import p_value
+from bakeoff.task.observations import Observations
 
 NUMBERS = ["balance", "age", "visits"]
 
@@ -167,8 +168,9 @@ def test_the_encodings_are_fitted_once_per_fold_on_its_own_rows(monkeypatch):
 
 
 def test_the_portfolio_is_sized_to_the_table():
-    def params(*size):
-        return {candidate.name: candidate.params for candidate in portfolio(*size)}
+    def params(rows, columns, trees):
+        found = portfolio(Observations.of(np.zeros(rows, int)), columns, task(max(trees, 2)))
+        return {candidate.name: candidate.params for candidate in found}
 
     small, large, wide = params(100, 5, 1), params(50_000, 20, 3), params(6_000, 301, 1)
     assert [each["lightgbm"]["min_child_samples"] for each in (small, large)] == [4, 20]

@@ -9,6 +9,7 @@ from bakeoff import InputError
 from bakeoff.model.features.fitting import fit_features
 from bakeoff.table.values.dates import Calendar, read_dates
 from bakeoff.table.values.numbers import read_numbers
+from bakeoff.task.observations import Observations
 
 
 def text(*values):
@@ -128,7 +129,7 @@ def test_the_recipe_sets_markers_imputer_encoders_and_their_order():
     }
     found = Prepared(table, "y", recipe)
     labels, steps = found.train_observations.label, found.recipe.preprocess
-    _, matrix = fit_features(found.features, labels, np.arange(20), found.audit.columns, steps)
+    _, matrix = fit_features(found.features, Observations.of(labels), found.audit.columns, steps)
     expected = [[1, 0, 0, 0, 1, 0], [1, 0, 0.5, 2, 0, 1], [0, 1, 0.5, 1, 1, 0], [0, 1, 1, 2, 0, 1]]
     assert matrix[:4].tolist() == expected
 

@@ -44,7 +44,6 @@ def test_the_positive_class(cells, stated, positive):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (np.arange(240) * 1.5, "looks like an amount"),
         (["yes"], "only one class"),
         (["kept"] * 239 + ["lapsed"], '"lapsed" has a single row'),
         ([f"c{n}" for n in range(120)], "limit is 100"),

@@ -1,16 +1,17 @@
 """Decide, from the training rows, which columns are features and what type each has."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from bakeoff.audit import giveaways
 from bakeoff.audit.doubts import Evidence, find_doubts
+from bakeoff.audit.gains import judge_amounts
 from bakeoff.audit.ids import judge_codes, named_like_id
 from bakeoff.audit.leaks import is_table_of_texts
-from bakeoff.audit.rows import Problem
+from bakeoff.audit.rows import WEIGHT, Problem
 from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.findings import Finding
 from bakeoff.model.features import signal
@@ -18,7 +19,7 @@ from bakeoff.model.features.fitting import FEW_LEVELS
 from bakeoff.model.features.steps import check_steps
 from bakeoff.model.schema import Schema
 from bakeoff.recipe import Recipe
-from bakeoff.table.derive import Timeline
+from bakeoff.table.derive import Timeline, ordered_column
 from bakeoff.table.names import find_columns
 from bakeoff.table.read.source import Reading
 from bakeoff.table.values import cells
@@ -45,10 +46,22 @@ class Audit:
     set_aside: dict[str, str]  # column: reason
     alone: dict[str, float]  # each feature's ROC AUC by itself
     findings: list[Finding]  # all so far
+    optional: list[Column] = field(default_factory=list)  # amounts of a gain, and the weight
+    afterwards: list[str] = field(default_factory=list)  # amounts that come with the outcome
+
+    @property
+    def weight(self) -> str | None:
+        return next((name for name, why in self.set_aside.items() if why == WEIGHT), None)
+
+    @property
+    def strongest(self) -> list[Column]:
+        return sorted(self.columns, key=lambda column: -self.alone[column.name])
 
     def schema(self, timeline: Timeline) -> Schema:
-        target, encoding = self.task.classes.column, self.reading.encoding
-        return Schema(self.columns, target, self.missing, timeline, VOCABULARY, encoding)
+        target, encoding = self.task.target.column, self.reading.encoding
+        return Schema(
+            self.columns, target, self.missing, timeline, VOCABULARY, encoding, self.optional
+        )
 
 
 def audit_rows(
@@ -56,7 +69,13 @@ def audit_rows(
 ) -> tuple[Audit, pd.DataFrame]:
     """Return the audit and the typed features."""
     recipe, preprocess, reading = study.columns, study.preprocess, problem.reading
-    reserved, keys = problem.roles.reserved, problem.roles.keys
+    roles, known = problem.roles, _in_two(known)
+    besides = dict.fromkeys(filter(None, [*roles.amounts, roles.weight]))
+    optional = [ordered_column(rows, name, reading.notation) for name in besides]
+    amounts = read_columns(rows, [c for c in optional if c.name in roles.amounts])
+    afterwards, about_amounts = judge_amounts(amounts, known, study.goal.gain)
+    own = [n for n in roles.amounts if n in afterwards or n not in find_columns(recipe.keep, rows)]
+    reserved, keys = dict.fromkeys(own, "the amount of the gain") | roles.reserved, roles.keys
 
     def find(names: list[str]) -> list[str]:
         return find_columns(names, rows.columns)
@@ -120,11 +139,21 @@ def audit_rows(
         if name in ids or name in keys or (name not in reserved and named_like_id(name))
     ]
     task, missing, alone = problem.task, study.table.missing, {n: alone[n] for n in names}
-    inputs = Schema(columns, task.classes.column, missing, timeline, VOCABULARY).inputs
+    inputs = Schema(columns, task.target.column, missing, timeline, VOCABULARY).inputs
     if lacking := [name for name in inputs if name in reading.lacking]:
         raise InputError(f"The test file lacks {listing(lacking)}. Add it there, or pass --drop.")
-    findings = problem.findings + findings
-    return Audit(reading, task, missing, inputs, columns, ids, aside, alone, findings), typed[names]
+    findings = problem.findings + about_amounts + findings
+    facts = reading, task, missing, inputs, columns, ids, aside, alone, findings
+    return Audit(*facts, optional, afterwards), typed[names].assign(**amounts)
+
+
+def _in_two(known: Observations) -> Observations:
+    """Amounts as two classes, for the quick looks: zero against the rest, or low against high."""
+    if known.amount is None:
+        return known
+    some = known.amount != 0
+    high = some if 0.02 < some.mean() < 0.85 else known.label > np.median(known.label) - 0.5
+    return replace(known, label=(high if not high.all() else known.label > 0).astype(int))
 
 
 def _bystanders(unused: pd.DataFrame, notation: Notation) -> list[Column]:
@@ -169,7 +198,7 @@ def _column_findings(raw: pd.Series, typed: pd.Series, column: Column) -> list[F
     elif column.kind == "date":
         notes.append(("types", f"{name} is a date; the model uses it with its month and weekday."))
     elif len(column.levels) > FEW_LEVELS:
-        message = f"{name} has {len(column.levels):,} categories; each counts by its class rate."
+        message = f"{name} has {len(column.levels):,} categories; each counts by its rows' outcome."
         notes.append(("types", message))
     elif column.kind == "category" and pd.Series(column.levels).str.fullmatch(r"0\d+").any():
         notes.append(("types", f"{name} has leading zeros, so its values are codes, not numbers."))

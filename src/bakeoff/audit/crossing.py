@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.audit.experiment import Bench, Score, judge
+from bakeoff.audit.giveaways import rank_correlation
 from bakeoff.audit.ids import names_an_entity
 from bakeoff.audit.relatives import Relatives
 from bakeoff.errors import count, option, quote
@@ -17,13 +18,14 @@ from bakeoff.table.names import words_of
 from bakeoff.table.values.columns import Column
 from bakeoff.task.observations import Observations
 
-_MATTERS = 0.02  # of ROC AUC, or else
+_MATTERS = 0.02  # of the score, or else
 _OF_THE_ERROR = 0.25
+_REMEMBERED = 0.1  # any model loses a little where whole neighbourhoods are held out
 _TRIED = 2  # columns of each kind
 _LATE = 0.3  # of the rows
 _PERIOD = re.compile(
-    r"(?!.*\b(per|of|since|until|lead|tenure)\b)(\w+ )?(t|ts|time|timestamp|date|period|wave|year|"
-    r"quarter|month|week|day|cohort|batch|step|seq)( (no|num|number|index|idx))?"
+    r"(?!.*\b(per|of|since|until|lead|tenure)\b)(\w+ )?(t|ts|time|timestamp|date|period|wave|"
+    r"year|yr|fy|season|quarter|month|week|day|cohort|batch|step|seq)( (no|num|number|index|idx))?"
 )
 
 
@@ -37,6 +39,11 @@ class Crossing:
     bench: Bench
     typed: pd.DataFrame  # of all training rows: the features, and the columns that were set aside
     known: Observations
+    related: bool  # relatives were found, and would make many a column look like an entity's
+
+    @property
+    def _quick(self) -> str:
+        return f"A quick check scores {self.bench.measure}"
 
     def _scores(
         self, units: np.ndarray, groups: np.ndarray, without: tuple[str, ...] = ()
@@ -53,9 +60,9 @@ class Crossing:
         crosses = relatives.crossing >= 0.03
         mixed, apart = self._scores(np.arange(len(kin)), kin)
         high, low = mixed.beside(apart)
-        scores = (
-            f"A quick check scores ROC AUC {high} with relatives on both sides, and {low} without."
-        )
+        scores = f"{self._quick} {high} with relatives on both sides, and {low} without."
+        if relatives.faint and not mixed.leads(apart, _REMEMBERED):
+            return None
         if not _flatters(mixed, apart):
             if not crosses or relatives.crossing < 2 * within:
                 return None
@@ -113,7 +120,7 @@ class Crossing:
                 continue
             coded = len({re.sub(r"\d+", "#", level) for level in column.levels[:50]}) == 1
             if many and signal.acts_as_code(values, bench.classes, bench.parts):
-                yield exact, column, False
+                yield exact, column, bool(self.related)
             elif self._marks(name, codes) >= 2 - coded:
                 yield exact, column, not coded
 
@@ -135,14 +142,14 @@ class Crossing:
                     [name],
                     f"Will the model score new values of {quote(name)}? Its "
                     f"{count(len(np.unique(values)), 'value')} recur on both sides of the split. "
-                    f"A quick check scores ROC AUC {high} on known ones, and {low} on new ones. If "
+                    f"{self._quick} {high} on known ones, and {low} on new ones. If "
                     f"so, run again with {option('--group', name)} or, if not, with "
                     f"{option('--mix', name)}",
                 )
         return None
 
     def _clocks(self, columns: list[Column]) -> Iterator[tuple[float, str]]:
-        """With their evidence: 2 for a date, 1 for keeping step with the rows, 0.5 for a name."""
+        """With their evidence: 2 for a date; a half each for its name, order and uniqueness."""
         places = self.known.row[self.bench.rows]
         for column in (column for column in columns if column.kind in ("date", "number")):
             values, words = self.bench.frame[column.name].to_numpy(), words_of(column.name)
@@ -153,12 +160,16 @@ class Crossing:
                 or {"birth", "born", "dob"} & {*words}
             ):
                 continue
-            in_step = abs(np.corrcoef(values[filled], places[filled])[0, 1]) > 0.97
+            in_step = int(abs(np.corrcoef(values[filled], places[filled])[0, 1]) > 0.97)
             named = _PERIOD.fullmatch(" ".join(words))
             if column.kind == "date" or in_step or named:
                 distinct = len(np.unique(values[filled]))
+                counts = int(in_step and distinct > 0.9 * len(values))
                 if distinct >= (3 if named or column.kind == "date" else 20):
-                    yield 2 * (column.kind == "date") + bool(in_step) + bool(named) / 2, column.name
+                    yield (
+                        2 * (column.kind == "date") + (in_step + bool(named) + counts) / 2,
+                        column.name,
+                    )
 
     def time(self, columns: list[Column], alone: Mapping[str, float]) -> Finding | None:
         bench, mixed = self.bench, None
@@ -168,33 +179,37 @@ class Crossing:
             cuts = np.unique(times[~np.isnan(times)])[1:]
             shares = 1 - np.sort(times).searchsorted(cuts) / len(times)
             late = times >= cuts[np.abs(shares - _LATE).argmin()]
-            if rank < 2 and _sorted_by_class(bench.classes, late):
+            if rank < 2 and _sorted_by_outcome(bench, times, late):
                 continue
             features = bench.features(besides=[name])
             if mixed is None:
-                mixed = bench.predict(features, bench.classes, bench.parts)
-            # A name alone may be a duration's, so only rows of about one time are compared.
+                mixed = bench.predict(features, bench.outcome, bench.parts)
+            # It may be a duration or a sorted amount, so only rows of about one time are compared.
             judged = (
                 bench.parts
                 if rank >= 1
                 else np.where(late, 0, 1 + (times > np.nanmedian(times[~late])))
             )
-            at_random = judge(bench.classes, mixed, judged)
+            at_random = judge(bench.outcome, mixed, judged)
             in_order = bench.score(features, np.where(late, 0, -1))
             if _flatters(at_random, in_order):
                 high, low = at_random.beside(in_order)
+                keep = f" {option('--keep', name)}" if name in features else ""
                 return Finding(
                     "time_order",
                     [name],
                     f"Will the model predict later rows, by {quote(name)}? The split mixes earlier "
-                    f"and later ones. A quick check scores ROC AUC {high} that way, and {low} on "
+                    f"and later ones. {self._quick} {high} that way, and {low} on "
                     f"the latest rows from the earlier ones. If so, run again with "
-                    f"{option('--time', name)} or, if not, with {option('--mix', name)}",
+                    f"{option('--time', name)}{keep} or, if not, with {option('--mix', name)}",
                 )
         return None
 
 
-def _sorted_by_class(labels: np.ndarray, late: np.ndarray) -> bool:
+def _sorted_by_outcome(bench: Bench, times: np.ndarray, late: np.ndarray) -> bool:
+    if bench.amounts is not None:
+        return rank_correlation(times, bench.amounts) > 0.999
+    labels = bench.classes
     early, later = (np.bincount(labels[side], minlength=labels.max() + 1) for side in (~late, late))
     return bool(np.any((np.minimum(early, later) <= 0.01 * (early + later)) & (early + later > 30)))
 

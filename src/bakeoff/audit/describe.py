@@ -1,6 +1,6 @@
 """What is known of each row besides its features: its class, time, group and amounts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,15 @@ from bakeoff.findings import Finding
 from bakeoff.recipe import Amount, Gain, Split
 from bakeoff.table.derive import Timeline, ordered_column, passes, read_bound, time_column
 from bakeoff.table.names import find_column
+from bakeoff.table.read.source import Reading
 from bakeoff.table.values import cells
-from bakeoff.table.values.columns import Notation, read_column
+from bakeoff.table.values.columns import VOCABULARY, Notation, read_column
+from bakeoff.task.amounts import Amounts, as_amounts
 from bakeoff.task.binary import Binary
-from bakeoff.task.classes import UNKNOWN, Classes
-from bakeoff.task.observations import Observations
+from bakeoff.task.classes import Classes
+from bakeoff.task.observations import Observations, strata_of
+
+_MOST_REPEATS = 20
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Roles:
     reserved: dict[str, str]  # those that can never be features, and why
     keys: list[str]  # the time, group and series
     lagged: list[str]
+    amounts: list[str] = field(default_factory=list)  # of the gain
+    weight: str | None = None
 
 
 def eligible_rows(
@@ -44,17 +50,21 @@ def eligible_rows(
 
 
 def describe_rows(
-    table: pd.DataFrame, classes: Classes, split: Split, per: str | None, notation: Notation
+    table: pd.DataFrame,
+    target: Classes | Amounts,
+    split: Split,
+    per: str | None,
+    notation: Notation,
 ) -> tuple[Observations, list[Finding]]:
     """The usable rows, each a unit of its own so far."""
-    known = pd.DataFrame({"row": table.index, "label": classes.encode(table[classes.column])})
-    strange = table[classes.column][(known["label"] == UNKNOWN).to_numpy()]
-    if len(strange):
+    labels = target.encode(table[target.column])
+    known = pd.DataFrame({"row": table.index, "label": labels})
+    if isinstance(target, Classes) and len(strange := target.strays(table[target.column], labels)):
         raise InputError(
-            f"The test file's {quote(classes.column)} holds {listing(list(strange.unique()))}, "
-            f"but the table's classes are {listing(classes.labels)}. Use the same labels in both."
+            f"The test file's {quote(target.column)} holds {listing(list(strange.unique()))}, "
+            f"but the table's classes are {listing(target.labels)}. Use the same labels in both."
         )
-    usable, findings = known["label"] >= 0, []
+    usable, findings = pd.Series(target.is_label(labels)), []
     if split.group is not None:
         positions, keys = cells.keyed(table[find_column(split.group, table.columns)])
         alone = len(keys) + np.arange(len(table))  # a row with no group is a group of its own
@@ -73,7 +83,33 @@ def describe_rows(
             findings.append(Finding("derived", [per], message))
         series = cells.keyed(table[per])[0] if per else np.zeros(len(table), dtype=int)
         known["previous"] = _previous_label(known.assign(series=series)[usable], split.gap)
-    return Observations.from_frame(known[usable].assign(unit=np.arange(usable.sum()))), findings
+    known = known[usable].assign(unit=np.arange(usable.sum()))
+    if isinstance(target, Amounts):
+        known = known.assign(amount=known["label"], label=strata_of(known["label"].to_numpy()))
+    return Observations.from_frame(known), findings
+
+
+def with_weights(
+    rows: Observations, table: pd.DataFrame, name: str, reading: Reading
+) -> tuple[Observations, list[Finding]]:
+    """Small whole weights count as repeats. Others are shares, and get a mean of 1."""
+    column, where = table.loc[rows.row, name], f"The weight {quote(name)}"
+    if (amounts := as_amounts(column, reading.notation, VOCABULARY)) is None:
+        raise InputError(f"{where} holds no numbers, but {listing(list(column.head(3)))}.")
+    weights = amounts.encode(column)
+    for fault, what in ((np.isnan(weights), "is empty or no number"), (weights < 0, "is negative")):
+        if fault.any():
+            first = rows.row[fault][0] + 1
+            raise InputError(
+                f"{where} {what} in {count(int(fault.sum()), 'row')}, first in row {first:,}."
+            )
+    if not (own := weights[(rows.row < reading.rows) & (weights > 0)]).size:
+        raise InputError(f"{where} is 0 in every row.")
+    weights = weights / (own.mean() if (own % 1).any() or own.mean() > _MOST_REPEATS else 1)
+    message = f"Left out {count(int(np.sum(weights == 0)), 'row')} whose weight is 0."
+    kept = replace(rows, weight=weights).take(weights > 0)
+    findings = [Finding("values", [name], message)] if len(kept) < len(rows) else []
+    return replace(kept, unit=np.arange(len(kept))), findings
 
 
 def _series_column(table: pd.DataFrame, time: pd.Series) -> str | None:
@@ -84,16 +120,21 @@ def _series_column(table: pd.DataFrame, time: pd.Series) -> str | None:
         return None
     for name in (name for name in table if fullest[name].is_unique):
         series, keys = cells.keyed(table[name])
-        if len(keys) <= len(table) / 3 and pd.Index(period * len(keys) + series).is_unique:
+        if (
+            len(keys) <= min(len(table) / 3, 5 * len(fullest))
+            and pd.Index(period * len(keys) + series).is_unique
+        ):
             return str(name)
     return None
 
 
 def _previous_label(known: pd.DataFrame, gap: int) -> pd.Series:
-    """The commonest label at the series' previous timestamp, or the last before the gap."""
+    """The commonest label, or the mean amount, at the series' last timestamp before the gap."""
     key = ["series", "time"]
     counts = known.value_counts([*key, "label"]).reset_index()
     periods = counts.sort_values([*key, "count", "label"]).drop_duplicates(key, keep="last")
+    if known["label"].dtype.kind == "f":
+        periods = known.groupby(key, as_index=False)[["label"]].mean()
     periods["previous"] = periods.groupby("series")["label"].shift(gap + 1)
     found = known[key].merge(periods, on=key, how="left")["previous"]
     return found.set_axis(known.index)

@@ -7,6 +7,8 @@ import pandas as pd
 
 from bakeoff.audit.crossing import Crossing
 from bakeoff.audit.experiment import Bench
+from bakeoff.audit.formulas import find_formulas
+from bakeoff.audit.giveaways import splits_at_zero
 from bakeoff.audit.leaks import find_leaks
 from bakeoff.audit.oversampling import find_oversampling
 from bakeoff.audit.rows import Problem
@@ -15,6 +17,7 @@ from bakeoff.findings import Finding
 from bakeoff.recipe import Recipe
 from bakeoff.table.names import find_columns
 from bakeoff.table.values.columns import Column
+from bakeoff.task.classes import Classes
 from bakeoff.task.observations import Observations
 
 
@@ -32,9 +35,10 @@ def find_doubts(
 ) -> Iterator[Finding | None]:
     typed, known, alone, split = evidence.typed, evidence.known, evidence.alone, recipe.split
     strongest = sorted(evidence.features, key=lambda column: -alone[column.name])
-    bench, labels = Bench.draw(typed, strongest, known, known.unit), problem.task.classes.labels
+    bench, target = Bench.draw(typed, strongest, known, known.unit), problem.task.target
+    labels = target.labels if isinstance(target, Classes) else ["zero", "not zero"]
     made_up = None
-    if not split.real_rows:
+    if not split.real_rows and bench.amounts is None:
         yield (made_up := find_oversampling(bench, known, labels))
     mixed = find_columns(split.mix, names)
     columns = [c for c in (*strongest, *evidence.bystanders) if c.name not in mixed]
@@ -49,13 +53,20 @@ def find_doubts(
         twice = entity and related and entity.check == related.check
         return list(filter(None, [entity, None if twice else related]))
 
-    crossing = Crossing(bench, typed, known)
+    crossing = Crossing(
+        bench, typed, known, bool(problem.relatives and not problem.relatives.faint)
+    )
     found = relatives(crossing)
     # An entity is known in time, and so is a column that is kept by name or made from earlier rows.
     kept = [*find_columns(recipe.columns.keep, names), *problem.roles.lagged]
     kept += [name for finding in found for name in finding.columns] + mixed
-    leaks = list(filter(None, [find_telltales(bench, kept, labels)]))
-    leaks += find_leaks(bench, alone, kept, [name for leak in leaks for name in leak.columns])
+    signs = bench.amounts is None or splits_at_zero(bench.labels, bench.amounts)
+    leaks = list(filter(None, [find_telltales(bench, kept, labels)])) if signs else []
+    doubted = [name for leak in leaks for name in leak.columns]
+    if bench.amounts is None:
+        leaks += find_leaks(bench, alone, kept, doubted)
+    else:
+        leaks += find_formulas(bench, [*kept, *doubted])
     # A leak would carry the score on any split, and so hide what else flatters it.
     if leaked := {name for leak in leaks for name in leak.columns}:
         columns = [column for column in columns if column.name not in leaked]

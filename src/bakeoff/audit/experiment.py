@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 from bakeoff.audit.split import unit_strata
 from bakeoff.model.features import signal
 from bakeoff.model.features.words import fit_words
+from bakeoff.model.learners.base import both_classes
 from bakeoff.table.values.columns import Column
 from bakeoff.task.observations import Observations, rows_per_case
 
@@ -24,7 +25,7 @@ _ALWAYS |= {"min_data_in_bin": 1, "force_col_wise": True, "num_threads": 1, "ver
 
 @dataclass(frozen=True)
 class Score:
-    """A ROC AUC, with each row's pull on it (DeLong's), from which a lead's noise follows."""
+    """A ROC AUC or an R², with each row's pull on it, from which a lead's noise follows."""
 
     value: float
     pulls: np.ndarray
@@ -65,6 +66,7 @@ class Bench:
     labels: np.ndarray
     units: np.ndarray
     case: float  # so many rows tell as much as one
+    amounts: np.ndarray | None
 
     @classmethod
     def draw(
@@ -79,12 +81,21 @@ class Bench:
             lots = (random.exponential(size=len(strata)) * np.bincount(strata)[strata])[numbers]
             rows = np.sort(rows[np.argpartition(lots[rows], most)[:most]])
         frame = typed.iloc[rows].reset_index(drop=True)
-        case = rows_per_case(known.label, known.unit if known.kin is None else known.kin)
-        return cls(rows, frame, columns, known.label[rows], known.unit[rows], case)
+        amounts = None if known.amount is None else known.amount[rows]
+        case = rows_per_case(known.label, known.unit)
+        return cls(rows, frame, columns, known.label[rows], known.unit[rows], case, amounts)
 
     @cached_property
     def classes(self) -> np.ndarray:
         return signal.main_classes(self.labels, _CLASSES)
+
+    @cached_property
+    def outcome(self) -> np.ndarray:
+        return self.classes if self.amounts is None else signal.tamed(self.amounts)
+
+    @property
+    def measure(self) -> str:
+        return "ROC AUC" if self.amounts is None else "R²"
 
     @cached_property
     def parts(self) -> np.ndarray:
@@ -115,15 +126,17 @@ class Bench:
         import lightgbm  # most audits and all scoring do without it
 
         count, coded = int(labels.max()) + 1, {c.name for c in self.columns if c.has_levels}
+        count = 1 if labels.dtype.kind == "f" else count
         scores, matrix = np.zeros((len(labels), count)), features.to_numpy(dtype=np.float32)
         aim = (
             {"objective": "multiclass", "num_class": count}
             if count > 2
             else {"objective": "binary"}
         )
+        aim = {"objective": "l2"} if labels.dtype.kind == "f" else aim
         settings = _ALWAYS | (_SHARP if sharp else _SMOOTH) | aim
         categories = [at for at, name in enumerate(features) if name in coded]
-        for part in np.unique(parts[parts >= 0]) if matrix.size and count > 1 else ():
+        for part in np.unique(parts[parts >= 0]) if matrix.size and np.ptp(labels) else ():
             inside = parts == part
             if (~inside).any():
                 data = lightgbm.Dataset(
@@ -131,7 +144,7 @@ class Bench:
                 )
                 model = lightgbm.train(settings, data, num_boost_round=16 if sharp else 30)
                 found = np.asarray(model.predict(matrix[inside], num_threads=1))
-                scores[inside] = found if count > 2 else np.column_stack([1 - found, found])
+                scores[inside] = both_classes(found) if count > 1 else found[:, None]
         return scores
 
     def score(
@@ -142,12 +155,16 @@ class Bench:
         labels: np.ndarray | None = None,
         sharp: bool = False,
     ) -> Score:
-        labels = self.classes if labels is None else labels
+        labels = self.outcome if labels is None else labels
         parts = self.parts if parts is None else parts
         return judge(labels, self.predict(features, labels, parts, sharp=sharp), parts)
 
 
 def judge(labels: np.ndarray, scores: np.ndarray, parts: np.ndarray) -> Score:
+    if labels.dtype.kind == "f":  # standardised amounts
+        squares, inside = np.square(labels - scores[:, 0]), parts >= 0
+        mean = float(squares[inside].mean())
+        return Score(1 - mean, inside * (mean - squares) / inside.sum())
     return _judged(
         labels, scores, (np.flatnonzero(parts == p) for p in np.unique(parts[parts >= 0]))
     )

@@ -12,6 +12,7 @@ from bakeoff.model.features.words import fit_words
 from bakeoff.table.values.columns import Column
 from bakeoff.task.observations import Observations
 
+_FEWEST, _RESTATES = 30, 0.9995  # rows, and their rank correlation
 _ENOUGH = 5  # rows of a class before its errors count
 
 
@@ -20,13 +21,15 @@ class Sample:
     frame: pd.DataFrame
     labels: np.ndarray
     parts: np.ndarray
+    amounts: np.ndarray | None
 
 
 def draw_sample(frame: pd.DataFrame, known: Observations, most: int = 20_000) -> Sample:
     rows = np.random.default_rng(0).permutation(len(frame))[:most]
     labels, units = known.label[rows], known.unit[rows]
     frame = frame.iloc[rows].reset_index(drop=True)
-    return Sample(frame, signal.main_classes(labels), signal.parts_of(units))
+    amounts = None if known.amount is None else known.amount[rows]
+    return Sample(frame, signal.main_classes(labels), signal.parts_of(units), amounts)
 
 
 def codes_of(frame: pd.DataFrame, column: Column) -> np.ndarray:
@@ -55,12 +58,49 @@ def _agreement(labels: np.ndarray, guesses: np.ndarray) -> float:
     return float(1 - np.mean(wrong / counts[judged]))
 
 
+def rank_correlation(values: np.ndarray, amounts: np.ndarray) -> float:
+    filled = np.isfinite(values)
+    if filled.sum() < max(_FEWEST, 0.1 * len(values)) or len(np.unique(amounts[filled])) < 8:
+        return 0
+    # Shared zeros alone would correlate.
+    filled &= amounts != 0
+    found = pd.Series(values[filled]).corr(pd.Series(amounts[filled]), "spearman")
+    return float(np.nan_to_num(abs(found)))
+
+
+def _how_restated(typed: pd.Series, column: Column, amounts: np.ndarray) -> str | None:
+    """In other units, as its logarithm or rank, or cut into bands."""
+    if column.kind in ("text", "date") or len(amounts) < _FEWEST:
+        return None
+    values = typed.to_numpy()
+    if column.kind == "number" and rank_correlation(values, amounts) >= _RESTATES:
+        return "since the two rise and fall together"
+    order = np.argsort(amounts, kind="stable")
+    ordered = values[order][np.isfinite(values[order])]
+    changes = np.count_nonzero(np.diff(ordered))
+    if not 2 <= changes < len(ordered) / 10 or len(np.unique(ordered)) != changes + 1:
+        return None
+    # Honest groups may lie apart too, but then with room between them.
+    steps = np.diff(amounts[order][np.isfinite(values[order])])
+    room = np.median(steps[np.diff(ordered) != 0]) > 20 * np.ptp(amounts) / len(amounts)
+    return None if room else "as bands of it"
+
+
+def splits_at_zero(labels: np.ndarray, amounts: np.ndarray) -> bool:
+    """Then whatever gives away the labels says whether there is an amount at all."""
+    return np.array_equal(labels, amounts != 0)
+
+
 def how_given_away(sample: Sample, column: Column, scores: np.ndarray, alone: float) -> str | None:
     """How the column gives the target away almost exactly, if it does.
 
     A measurement can honestly be 99% right, so numbers get the strictest bar.
     """
     typed = sample.frame[column.name]
+    if sample.amounts is not None:
+        how = _how_restated(typed, column, sample.amounts)
+        if how or not splits_at_zero(sample.labels, sample.amounts):
+            return how
     empty = (typed == "" if column.kind == "text" else typed.isna()).to_numpy()
     for label in range(sample.labels.max() + 1) if empty.any() else ():
         inside = (sample.labels == label).astype(int)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -65,7 +66,7 @@ def _counts_rows(values: np.ndarray, places: np.ndarray) -> bool:
     filled = np.isfinite(values)
     values, order = values[filled], places[filled]
     # A table sorted by an amount rises too, but not in equal steps.
-    steps = np.diff(values[np.argsort(order)]) / np.diff(np.sort(order))
+    steps = np.diff(values[np.argsort(order)]) / np.diff(np.sort(order)).clip(1)
     counts_up = len(steps) > 0 and np.mean(steps == np.median(steps)) > 0.5
     return bool(len(values) and (np.ptp(values) < 3 * (places.max() + 1) or counts_up))
 
@@ -122,18 +123,22 @@ def judge_codes(
     table: pd.DataFrame, known: Observations, kept: Collection[str]
 ) -> tuple[dict[str, str], dict[str, Kind]]:
     """The ids, each with its evidence; and the types of columns that only look like codes."""
-    cases = len(known) if known.group is not None else len(pd.unique(known.unit))
     some = slice(None, None, len(table) // _SAMPLE + 1)
-    reasons, kinds, rows = {}, {}, known.take(some)
+    firsts = np.unique(known.unit if known.group is None else known.row, return_index=True)[1]
+    reasons, kinds, every = {}, {}, known.take(some)
     for name in table.columns:
-        column = table[name]
+        column, rows = table[name], every
         sample = column.iloc[some].reset_index(drop=True)
         plain = plain_numbers(sample) if cells.is_text(sample) else None
         if plain is not None and np.any(plain % 1 > 0):  # an amount
             continue
-        different = sample.nunique()
-        unique = different >= 0.9 * len(sample) * cases / len(column)
-        unique = unique and (cases >= _FEWEST or named_like_id(name))
+        if len(firsts) < len(column) and 0.95 < column.nunique() / len(firsts) < 1.02:
+            column = column.iloc[firsts]  # copies of a row may share its id
+            own = slice(None, None, len(firsts) // _SAMPLE + 1)
+            sample, rows = column.iloc[own].reset_index(drop=True), known.take(firsts[own])
+            rows = replace(rows, row=rows.row * len(firsts) // len(table))
+        different, cases = sample.nunique(), len(column)
+        unique = different >= 0.9 * len(sample) and (cases >= _FEWEST or named_like_id(name))
         if not unique and not (cells.is_text(column) and different > FEW_LEVELS):
             continue
         guessed = guess_kind(sample)

@@ -6,7 +6,7 @@ are searched for such gaps, and what they show then links the whole table.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -20,9 +20,11 @@ from bakeoff.table.values.columns import Notation
 
 _FEWEST_ROWS, _LARGE = 60, 200_000
 _MOST_COLUMNS = 40
-_PROBED = 128  # rows, and neighbours of each: groups of up to half as many rows are found
+_PROBED = 128  # rows
+_NEIGHBOURS = 220  # of each: groups of up to half as many rows are found
 _GAP, _WIDE_GAP = 4, 7  # in usual gaps. About 3% and 0.3% of unrelated rows have one.
 _SPIKE = 1.7  # the mean gap after one rank, in those after the next ranks
+_FAR, _CHAIN = 12, 60
 _ROUNDS, _WINDOW, _STEPS = 12, 3, 8
 
 
@@ -31,6 +33,7 @@ class Kin:
     units: np.ndarray  # relatives share a number
     key: str | None
     one_case: bool  # else it is unclear whether the rows to come will have relatives here
+    faint: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Probe:
 
 def _probe(columns: Sequence[Binned], rows: np.ndarray) -> Probe:
     size = len(columns[0].bins)
-    others, weights = nearest(columns, rows, min(_PROBED, size // 3))
+    others, weights = nearest(columns, rows, min(_NEIGHBOURS, size // 3))
     half = others.shape[1] // 2
     ranks, steps = np.arange(1, half + 1), -np.diff(weights)[:, :half]
     steps = np.where(weights[:, :half] > np.log(size) + 1, steps, 0)  # else chance explains them
@@ -72,10 +75,11 @@ def _probe(columns: Sequence[Binned], rows: np.ndarray) -> Probe:
     return Probe(rows, others, weights, relatives, gaps, bool(clear))
 
 
-def _taught(columns: list[Binned], probe: Probe) -> list[Binned]:
+def _taught(columns: list[Binned], probe: Probe, rank: int = 0) -> list[Binned]:
+    """By the rows with the widest gaps: by a middling relative, or else the neighbour of a rank."""
     best = np.argsort(-probe.gaps - 0.01 * probe.weights[:, 0])
     best = best[: max(np.count_nonzero(probe.relatives), 16)]
-    middling = probe.others[best, probe.relatives[best] // 2]
+    middling = probe.others[best, np.maximum(probe.relatives[best] // 2, rank)]
     return [column.taught_by(probe.rows[best], middling) for column in columns]
 
 
@@ -126,7 +130,7 @@ def _grown(units: np.ndarray, pairs: np.ndarray, weights: np.ndarray, largest: i
     return units
 
 
-def _link(columns: Sequence[Binned], probe: Probe) -> tuple[np.ndarray, bool]:
+def _link(columns: Sequence[Binned], probe: Probe, room: int = 12) -> tuple[np.ndarray, bool]:
     """The units, and whether the links would have chained many of them together."""
     size, random, (rows, relatives) = len(columns[0].bins), np.random.default_rng(0), probe.pairs
     related = probe.weights[probe.is_relative]
@@ -134,7 +138,7 @@ def _link(columns: Sequence[Binned], probe: Probe) -> tuple[np.ndarray, bool]:
     low, high = np.quantile(strangers, 0.6), np.quantile(related, 0.1)
     least = max((low + high) / 2 if high > low else high, np.log(size))
     sizes = probe.relatives[probe.relatives > 0] + 1
-    largest = int(min(max(3 * np.quantile(sizes, 0.9), 12), size / 15))
+    largest = int(min(max(3 * np.quantile(sizes, 0.9), room), size / 15))
     units = linked = np.arange(size)
     found: list[tuple[np.ndarray, np.ndarray]] = []
     for _ in range(_ROUNDS):
@@ -190,8 +194,22 @@ def find_kin(table: pd.DataFrame, notation: Notation) -> Kin | None:
         probe = _probe(columns, random.choice(len(table), len(probe.rows), replace=False))
         if not probe.clear and np.mean(probe.gaps >= _GAP) < 0.06:
             break
-    if not probe.clear:
+    # A case's snapshots drift apart, so that only a wider look shows where they end.
+    close = np.median(probe.weights[:, 0]) > np.log(len(table)) + 4
+    if close and np.mean(probe.gaps >= _GAP) < 0.7:
+        wider, again = columns, probe
+        for _ in range(2):
+            wider = _taught(wider, again, min(_FAR, probe.others.shape[1] // 4))
+            again = _probe(wider, random.choice(len(table), len(probe.rows), replace=False))
+        if again.clear and np.mean(again.gaps >= _GAP) > max(
+            0.4, np.mean(probe.gaps >= _GAP) + 0.1
+        ):
+            columns, probe = wider, again
+    if not probe.clear and (not close or len(table) > _LARGE / 4):
         return None
+    if not probe.clear:  # chains of nearest rows, of which only an experiment can tell
+        chains = replace(probe, relatives=np.full(len(probe.rows), 2))
+        return Kin(_link(columns, chains, _CHAIN)[0], None, one_case=False, faint=True)
     units, chained = _link(columns, probe)
     key, units = _key(table, columns, units)
     return Kin(units, key, _is_one_case(columns, probe, chained))

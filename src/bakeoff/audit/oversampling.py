@@ -15,7 +15,7 @@ _MADE_UP = 0.15  # of a class's rows
 
 def _copied(known: Observations, label: int) -> tuple[float, float] | None:
     """The share of the class's rows that are copies, and its share of the rows without them."""
-    first = np.unique(known.unit if known.kin is None else known.kin, return_index=True)[1]
+    first = np.unique(known.unit, return_index=True)[1]
     own, distinct = known.label == label, known.label[first] == label
     copies, usual = 1 - distinct.sum() / own.sum(), 1 - (~distinct).sum() / (~own).sum()
     rarer = distinct.sum() < np.bincount(known.label[first]).max()
@@ -35,6 +35,7 @@ def _bends(points: np.ndarray, scale: np.ndarray) -> np.ndarray:
     steps = (points[near] - some[:, None]) / scale
     # On a grid, rows that differ in few columns are often in line.
     steps *= (np.count_nonzero(steps, axis=2) > max(2, points.shape[1] / 2))[..., None]
+    steps /= np.abs(steps).mean(axis=1, keepdims=True).clip(1e-300)  # lest one column rule
     steps /= np.linalg.norm(steps, axis=2, keepdims=True).clip(1e-300)
     straight = np.abs(steps @ steps.transpose(0, 2, 1)) * (near[:, None] != near[..., None])
     return np.asarray(np.sqrt((1 - straight.max(axis=(1, 2)) ** 2).clip(0)))

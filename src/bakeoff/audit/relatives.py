@@ -18,6 +18,7 @@ from bakeoff.table.values.columns import Notation
 class Relatives:
     key: str | None  # the column that names each case
     crossing: float  # the share of the held-out rows that have a relative among the training rows
+    faint: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Ties:
     kin: np.ndarray  # all related rows
     units: np.ndarray  # those that are surely of one case
     key: str | None = None
+    faint: bool = False
 
     def told(self, train: np.ndarray, test: np.ndarray) -> Iterator[Finding]:
         rows, sizes = len(self.units), np.bincount(self.units)
@@ -58,5 +60,5 @@ def find_ties(cells: pd.DataFrame, notation: Notation, split: Split) -> Ties:
         return Ties(copies, copies, copies)
     kin = joined_with(found.units, copies)
     mostly_copies = len(own) - copies.max() > (len(own) - kin.max()) / 2
-    sure = found.one_case or split.related or mostly_copies
-    return Ties(copies, kin, kin if sure else copies, found.key)
+    sure = found.one_case or split.related or (mostly_copies and not found.faint)
+    return Ties(copies, kin, kin if sure else copies, found.key, found.faint)

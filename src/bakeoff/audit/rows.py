@@ -4,25 +4,29 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from bakeoff.audit.describe import Roles, describe_rows, eligible_rows, with_gains
+from bakeoff.audit.describe import Roles, describe_rows, eligible_rows, with_gains, with_weights
 from bakeoff.audit.relatives import Relatives
-from bakeoff.audit.split import check_classes, split_rows
+from bakeoff.audit.split import check_classes, check_size, split_rows
 from bakeoff.errors import InputError, quote
 from bakeoff.findings import Finding
-from bakeoff.recipe import Recipe
+from bakeoff.recipe import AMOUNT_METRICS, Recipe, TaskName
 from bakeoff.table.derive import Timeline, derive_columns, plan_timeline, tainted
 from bakeoff.table.names import find_column, find_columns, match_columns
 from bakeoff.table.read.source import Reading
+from bakeoff.task.amounts import Amounts, check_amounts
 from bakeoff.task.binary import Binary
 from bakeoff.task.classes import Classes, find_classes
-from bakeoff.task.kinds import AnyTask, find_task
-from bakeoff.task.observations import Observations
+from bakeoff.task.kinds import AnyTask, Hint, classification, find_amounts, name_of, regression
+from bakeoff.task.losses import Loss
+from bakeoff.task.observations import Observations, strata_of
+
+WEIGHT = "the weight"
 
 
 @dataclass(frozen=True)
 class Labelling:
     reading: Reading
-    classes: Classes
+    classes: Classes | Amounts
     roles: Roles
     findings: list[Finding]
 
@@ -36,38 +40,65 @@ class Problem:
     relatives: Relatives | None = None
 
 
+def _hint(recipe: Recipe, kind: str | None, before: AnyTask | None) -> Hint | None:
+    target, goal = recipe.target, recipe.goal
+    if target.task:
+        return Hint(target.task, "--task says so")
+    if kind:
+        return Hint("regression" if kind == "number" else "classification", "columns.types says so")
+    if before:
+        return Hint(name_of(before), "this folder's last run took it so")
+    if goal.metric:
+        name: TaskName = "regression" if goal.metric in AMOUNT_METRICS else "classification"
+        return Hint(name, f"the metric is {goal.metric}")
+    return None if target.positive is None else Hint("classification", "one is named as positive")
+
+
+def _target(
+    column: pd.Series, reading: Reading, recipe: Recipe, before: AnyTask | None
+) -> tuple[Classes | Amounts, list[Finding]]:
+    name, types, markers = str(column.name), recipe.columns.types, recipe.table.missing
+    kind = next((types[stated] for stated in match_columns(types, [name])), None)
+    amounts, findings = find_amounts(column, reading.notation, _hint(recipe, kind, before))
+    if amounts:
+        return amounts, findings + check_amounts(column, amounts)
+    stated = markers == [] or (isinstance(markers, dict) and bool(match_columns([name], markers)))
+    classes, about_labels = find_classes(column, held_as=reading.label_type, markers_stated=stated)
+    return classes, findings + about_labels
+
+
 def label_rows(
-    table: pd.DataFrame, reading: Reading, recipe: Recipe
+    table: pd.DataFrame, reading: Reading, recipe: Recipe, before: AnyTask | None
 ) -> tuple[pd.DataFrame, Observations, Timeline, Labelling]:
-    """Returns the derived columns, the usable rows, the timeline and the classes."""
-    split, types, markers = recipe.split, recipe.columns.types, recipe.table.missing
+    """Returns the derived columns, the usable rows, the timeline and the target."""
+    split = recipe.split
     timeline = plan_timeline(table, recipe.derive, split.time, reading.notation)
     derived, ready = derive_columns(table, timeline)
     kept, findings = eligible_rows(table, timeline, ready)
     rows = pd.concat([table, derived], axis=1)
     rows = rows if kept.all() else rows[kept]
     name = find_column(recipe.target.column, rows.columns, reading.name)
-    typed_as = {found: types[n] for n, found in match_columns(types, rows.columns).items()}
-    classes, about_labels = find_classes(
-        rows[name][rows.index < reading.rows],
-        held_as=reading.label_type,
-        markers_stated=markers == []
-        or (isinstance(markers, dict) and bool(match_columns([name], markers))),
-        is_category=typed_as.get(name) == "category",
-    )
+    classes, about_labels = _target(rows[name][rows.index < reading.rows], reading, recipe, before)
     observations, about_rows = describe_rows(
         rows, classes, split, timeline.derive.per, reading.notation
     )
+    weight = recipe.target.weight and find_column(recipe.target.weight, rows.columns)
+    if weight == name:
+        raise InputError(f"{quote(name)} is the target, so it cannot also be the weight.")
+    if weight:
+        observations, about_weights = with_weights(observations, rows, weight, reading)
+        about_rows += about_weights
     if reading.given_rows and not (observations.row >= reading.rows).any():
         raise InputError(f"The test file has no usable row with a label in {quote(name)}.")
     made_from = tainted(timeline.derive, name, list(rows.columns))
     reserved = {name: "the target"} | dict.fromkeys(made_from, "what the target is made from")
+    reserved |= {weight: WEIGHT} if weight else {}
     stated = (split.group, split.time, recipe.derive.per)
     keys = find_columns([key for key in stated if key], rows.columns)
     if name in keys:
         raise InputError(f"{quote(name)} is the target, so it cannot also split the rows.")
     findings = [*reading.findings, *findings, *about_labels, *about_rows]
-    roles = Roles(reserved, keys, timeline.derive.lagged)
+    roles = Roles(reserved, keys, timeline.derive.lagged, weight=weight)
     return derived, observations, timeline, Labelling(reading, classes, roles, findings)
 
 
@@ -75,22 +106,30 @@ def hold_out(
     rows: pd.DataFrame,
     observations: Observations,
     labelling: Labelling,
-    before: Binary | None,
+    before: AnyTask | None,
     recipe: Recipe,
 ) -> tuple[Observations, Observations, Problem]:
     """The training rows, the held-out rows, and the task, which the training rows settle."""
     reading, gain = labelling.reading, recipe.goal.gain
     amounts = find_columns(gain.columns if gain else [], rows.columns)
-    reserved = dict.fromkeys(amounts, "the amount of the gain") | labelling.roles.reserved
     # Every column but the label's, so that no choice of features moves a row across the split.
     cells = rows.drop(columns=list(labelling.roles.reserved))
     cells = cells if len(observations) == len(rows) else cells.iloc[observations.row]
     train, test, relatives, findings = split_rows(cells, observations, reading, recipe)
-    task, about_positive = find_task(labelling.classes, train.label, recipe.target.positive, before)
-    findings += about_positive + check_classes(train.label, test.label, task.classes)
+    task: AnyTask
+    if isinstance(target := labelling.classes, Amounts):
+        if recipe.target.positive is not None:
+            raise InputError(f"{quote(target.column)} is an amount, so it has no positive class.")
+        loss, least = Loss(**recipe.goal.of_amounts or {}), observations.outcome.min()
+        task = regression(target, train.outcome, least, loss)
+        train, test = (replace(side, label=strata_of(side.outcome)) for side in (train, test))
+        findings += check_size(len(test), target.column)
+    else:
+        task, about_positive = classification(target, train.label, recipe.target.positive, before)
+        findings += about_positive + check_classes(train.label, test.label, target)
     if gain and isinstance(task, Binary):
         train, test = (
             with_gains(side, rows[amounts], task, gain, reading.notation) for side in (train, test)
         )
-    roles = replace(labelling.roles, reserved=reserved)
+    roles = replace(labelling.roles, amounts=list(dict.fromkeys(amounts)))
     return train, test, Problem(reading, task, roles, labelling.findings + findings, relatives)

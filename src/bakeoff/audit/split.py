@@ -148,7 +148,7 @@ def split_rows(
         findings += ties.told(train, test)
         if (kin := ties.kin).max() + 1 < len(own):
             crossing = np.isin(kin[test], kin[train]).sum() / max(len(test), 1)
-            relatives = Relatives(ties.key, float(crossing))
+            relatives = Relatives(None if given.any() else ties.key, float(crossing), ties.faint)
         if given.any() and not split.related:
             units = ties.units + len(own)  # so that a test file moves no fold
             units[~given] = find_ties(cells[~given], reading.notation, split).units
@@ -200,3 +200,11 @@ def check_classes(train: np.ndarray, test: np.ndarray, classes: Classes) -> list
         )
         findings.append(Finding("few_rows", [classes.column], message))
     return findings
+
+
+def check_size(tested: int, target: str) -> list[Finding]:
+    message = (
+        f"Only {count(tested, 'held-out row')} could be tested, so the figures are rough. Collect "
+        "more rows before relying on them."
+    )
+    return [Finding("few_rows", [target], message)] if 0 < tested < 2 * RARE else []

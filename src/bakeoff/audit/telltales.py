@@ -60,6 +60,9 @@ def _marks(column: Column, bench: Bench) -> Iterator[tuple[str, np.ndarray]]:
     levels, places, counts = np.unique(values[~empty], return_inverse=True, return_counts=True)
     if counts.max() > len(places) / 2:
         yield f"is not {column.show(usual := levels[counts.argmax()])}", ~empty & (values != usual)
+    signed = column.kind == "number" and 0 < np.mean(values < 0) < 0.3
+    if signed and not _ends_a_slope(values.clip(0), 0, labels):
+        yield "is negative", values < 0
     table = np.zeros((len(levels), labels.max() + 1))
     np.add.at(table, (places, labels[~empty]), 1)
     telling = _telling(table, bench).max(axis=1) > 0

@@ -8,11 +8,12 @@ import pandas as pd
 
 from bakeoff.batch import breaks
 from bakeoff.batch.reference import BY_CHANCE, Compared, more_than
-from bakeoff.errors import count, listing, quote
+from bakeoff.errors import count, listing, number, quote
 from bakeoff.findings import Finding
 from bakeoff.model.profile import Profile
 from bakeoff.model.spec import Model
 from bakeoff.table.values.columns import Column
+from bakeoff.task.classes import Classes
 
 _FALSE_ALARMS = 0.01  # per batch, shared among its tests
 LEANED_ON = 0.05  # of the profile's weight
@@ -140,26 +141,27 @@ class _Effects:
     def __init__(self, model: Model, typed: pd.DataFrame) -> None:
         self.model, self.some = model, slice(None, None, len(typed) // _WEIGHED_ROWS + 1)
         self.rows = typed.iloc[self.some]
-        self.actual = model.probabilities(self.rows)
+        self.actual = model.forecast(self.rows)
 
     def of(self, change: Change) -> tuple[float, str]:
         model, texts = self.model, [c.name for c in self.model.schema.columns if c.kind == "text"]
         if set(change.mended) & set(texts):  # no text can be made up for an empty cell
             return change.weight / 2, ""
         mended = self.rows.assign(**{n: values[self.some] for n, values in change.mended.items()})
-        usual = model.probabilities(mended)
-        rise, size = (
-            (self.actual - usual).mean(axis=0),
-            np.abs(self.actual - usual).sum(axis=1).mean() / 2,
-        )
-        flipped = np.mean(model.decide(self.actual) != model.decide(usual))
-        if size < 0.002 and flipped < 0.005:
+        usual, task = model.forecast(mended), model.task
+        moves = (self.actual - usual)[:, : task.outputs]
+        rise, size = moves.mean(axis=0), np.abs(moves).sum(axis=1).mean() / min(task.outputs, 2)
+        classes = isinstance(task.target, Classes)
+        flipped = np.mean(model.decide(self.actual) != model.decide(usual)) if classes else 0
+        if size < (0.002 if classes else 0.005 * usual[:, 0].std()) and flipped < 0.005:
             return size, " That hardly moves the predictions."
-        (at,) = model.task.focus(np.abs(rise)[None])
-        way, label = "raises" if rise[at] > 0 else "lowers", quote(model.task.classes.labels[at])
-        moves = f"{way} the probability of {label} by {abs(rise[at]):.3f}"
-        moves = moves if abs(rise[at]) > size / 3 else f"moves a probability by {size:.3f}"
-        return size, f" That {moves} on average, and changes {flipped:.0%} of the predictions."
+        (at,) = task.focus(np.abs(rise)[None])
+        told = f"moves a {'probability' if classes else 'prediction'} by {number(size)}"
+        if abs(rise[at]) > size / 3:
+            way = "raises" if rise[at] > 0 else "lowers"
+            told = f"{way} the {task.output_name(at)} by {number(abs(rise[at]))}"
+        changed = f", and changes {flipped:.0%} of the predictions" if classes else ""
+        return size, f" That {told} on average{changed}."
 
 
 def _weighed(
@@ -192,8 +194,8 @@ def _score_shift(profile: Profile, scores: np.ndarray, alpha: float) -> list[Fin
         return []
     now, before = np.median(scores), float(one.training_quantile(0.5))
     message = (
-        f"The scores are {'higher' if now > before else 'lower'}: their median is {now:.3f}, "
-        f"against {before:.3f} in the test, and {one.distance:.0%} of them have moved."
+        f"The scores are {'higher' if now > before else 'lower'}: their median is {number(now)}, "
+        f"against {number(before)} in the test, and {one.distance:.0%} of them have moved."
     )
     return [Finding("score_shift", [], message)]
 

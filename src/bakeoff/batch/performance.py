@@ -14,7 +14,8 @@ from bakeoff.errors import count, listing, quote
 from bakeoff.findings import Finding
 from bakeoff.model.profile import Profile
 from bakeoff.model.spec import Model
-from bakeoff.task.classes import UNKNOWN
+from bakeoff.task.amounts import Amounts
+from bakeoff.task.classes import Classes
 from bakeoff.task.metrics import METRICS, Truth
 
 FEWEST_ROWS = 30
@@ -22,40 +23,52 @@ MOST_ROWS = 50_000
 
 
 class LabelledSample(Sample):
-    """Each row is a label, and then the probabilities."""
+    """Each row is a label, a weight, and then the forecast."""
 
     def __init__(self) -> None:
         super().__init__(MOST_ROWS)
         self.unknown = 0
 
-    def add_labelled(self, labels: np.ndarray, probabilities: np.ndarray) -> None:
-        self.unknown += int(np.sum(labels == UNKNOWN))
-        self.add(pd.DataFrame(np.column_stack([labels, probabilities])[labels >= 0]))
+    def add_labelled(
+        self,
+        target: Classes | Amounts,
+        column: pd.Series,
+        forecast: np.ndarray,
+        weights: np.ndarray | None,
+    ) -> None:
+        labels = target.encode(column)
+        self.unknown += len(target.strays(column, labels))
+        weights = np.ones(len(labels)) if weights is None or np.isnan(weights).all() else weights
+        usable = target.is_label(labels) & (weights > 0)
+        self.add(pd.DataFrame(np.column_stack([labels, weights, forecast])[usable]))
 
 
 def compare_with_promise(
     sample: LabelledSample, model: Model, profile: Profile
 ) -> tuple[dict[str, Any] | None, list[Finding]]:
-    kept = sample.rows.to_numpy().reshape(-1, 1 + model.task.outputs)
-    labels, classes = kept[:, 0].astype(int), model.task.classes
-    findings = []
+    kept = sample.rows.to_numpy() if sample.seen else np.empty((0, 2))
+    labels, classes, findings = kept[:, 0], model.task.target, []
+    what, alike = "something other than an amount", "all have one amount"
+    if isinstance(classes, Classes):
+        labels, what = labels.astype(int), f"a label other than {listing(classes.labels)}"
+        alike = "are all of one class"
     if sample.unknown:
         message = (
-            f"{quote(classes.column)} holds a label other than {listing(classes.labels)} in "
+            f"{quote(classes.column)} holds {what} in "
             f"{count(sample.unknown, 'row')}, which no real score counts."
         )
         findings.append(Finding("labels", [classes.column], message))
     if len(np.unique(labels)) < 2:
         if sample.seen >= FEWEST_ROWS:
-            message = "The labelled rows are all of one class, so they give no real score."
+            message = f"The labelled rows {alike}, so they give no real score."
             findings.append(Finding("labels", [classes.column], message))
         return None, findings
-    truth = Truth(labels, model.task)
+    truth = Truth(labels, model.task, weights=kept[:, 1] / kept[:, 1].mean())
     if profile.gains is not None:
         truth = replace(truth, gains=np.array(profile.gains)[(labels == truth.acted_on) * 1])
     bootstrap = Bootstrap(truth, np.arange(len(labels)))
-    real = held_out_figures(bootstrap, Forecast(kept[:, 1:], model.threshold))
-    name = profile.metric if profile.metric in real else "roc_auc"
+    real = held_out_figures(bootstrap, Forecast(kept[:, 2:], model.threshold))
+    name = profile.metric if profile.metric in real else model.task.skill[0]
     metric, now, then = METRICS[name], real[name], (profile.promised or {}).get(name)
     message = (
         f"On its {sample.seen:,} labelled rows the batch scores {metric.label} {show_figure(now)}"
@@ -67,7 +80,7 @@ def compare_with_promise(
         and then["value"] is not None
         and now["value"] is not None
     ):
-        retrain = clearly_worse(now, then, metric.sign)
+        retrain = clearly_worse(now, then, name)
         message += f"; training promised {show_figure(then)}"
         message += (
             ". That is clearly worse: retrain" if retrain else ". There is no need to retrain"

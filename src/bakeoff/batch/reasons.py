@@ -1,13 +1,19 @@
-"""Each row's main reasons: how its probability would move if one value were the typical one."""
+"""Each row's main reasons: how its score would move if one value were the typical one."""
 
 import numpy as np
 import pandas as pd
 
+from bakeoff.errors import number
 from bakeoff.model.profile import Profile
 from bakeoff.model.spec import Model
 
 REASONS = 3
 _TRIED = 15  # columns; each costs one more prediction of every row
+
+
+def signed(move: float, model: Model) -> str:
+    shown = number(abs(move)) if model.task.outputs == 1 else f"{abs(move):.3f}"
+    return f"{'-' if move < 0 else '+'}{shown}"
 
 
 def reasons(
@@ -28,6 +34,8 @@ def reasons(
         for at, column in enumerate(columns):
             chosen = np.flatnonzero((order[:, rank] == at) & (moves[:, at] != 0))
             pairs = zip(typed[column.name].iloc[chosen], moves[chosen, at], strict=True)
-            texts[chosen] = [f"{column.name} = {column.show(v)} ({move:+.3f})" for v, move in pairs]
+            texts[chosen] = [
+                f"{column.name} = {column.show(v)} ({signed(move, model)})" for v, move in pairs
+            ]
         found[f"reason_{rank + 1}"] = pd.Series(texts, dtype="str")
     return found

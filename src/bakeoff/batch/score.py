@@ -13,7 +13,7 @@ from bakeoff.batch.performance import LabelledSample, compare_with_promise
 from bakeoff.batch.reasons import reasons
 from bakeoff.batch.sample import Sample
 from bakeoff.batch.write import Destination, stage
-from bakeoff.errors import BrokenBatchError, InputError, count, option
+from bakeoff.errors import BrokenBatchError, InputError, count, option, quote
 from bakeoff.findings import Finding
 from bakeoff.model.profile import Profile
 from bakeoff.model.schema import TypedRows
@@ -75,7 +75,7 @@ class Batch:
         self.typed, self.scores, self.labelled = Sample(size), Sample(size), LabelledSample()
         self.strays: dict[str, list[str]] = {name: [] for name in names}
         self.departures: dict[str, Departure] = {}
-        self.without_past = 0
+        self.without_past, self.estimated = 0, dict[str, int]()
         self.findings: list[Finding] = []
 
     def chunks(self) -> Iterator[pd.DataFrame]:
@@ -116,11 +116,15 @@ class Batch:
             rows = count(self.without_past, "row")
             message = f"Derived columns are empty in {rows} with too short a past, or filtered out."
             findings.append(Finding("derived", model.schema.derived, message))
+        for name, empty in self.estimated.items():
+            rows = count(empty, "row")
+            message = f"{quote(name)} is lacking in {rows}, whose gain rests on an estimate of it."
+            findings.append(Finding("gaps", [name], message))
         self.findings = findings + request.findings()
 
     def _scored(self, raw: pd.DataFrame, rows: TypedRows) -> pd.DataFrame:
         model = self.model
-        probabilities = model.probabilities(rows.values)
+        probabilities = model.forecast(rows.values)
         self._count(rows, probabilities)
         destination = self.request.destination
         as_text = bool(destination and destination.path.suffix.lower() == ".csv")
@@ -145,5 +149,10 @@ class Batch:
             if len(strays := self.strays[column.name]) < MOST_STRAYS:
                 found = dict.fromkeys([*strays, *rows.strays(column).unique()[:MOST_STRAYS]])
                 self.strays[column.name] = list(found)
-        if (target := rows.raw.get(task.classes.column)) is not None:
-            self.labelled.add_labelled(task.classes.encode(cells.as_cells(target)), probabilities)
+        for term in self.model.stakes.terms if self.model.stakes else ():
+            if term.column and (empty := int(np.isnan(rows.values[term.column]).sum())):
+                self.estimated[term.column] = self.estimated.get(term.column, 0) + empty
+                break
+        if (target := rows.raw.get(task.target.column)) is not None:
+            weights = rows.values[self.profile.weight] if self.profile.weight else None
+            self.labelled.add_labelled(task.target, cells.as_cells(target), probabilities, weights)

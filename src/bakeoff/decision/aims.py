@@ -12,7 +12,6 @@ import numpy as np
 from bakeoff.decision.intervals import Bootstrap, Forecast, Interval
 from bakeoff.findings import MISSED, Finding
 from bakeoff.recipe import Goal
-from bakeoff.task.base import Task
 from bakeoff.task.metrics import METRICS, Scored, Truth, score
 from bakeoff.task.threshold import threshold_curve
 
@@ -21,22 +20,15 @@ _FAR_SHORT = 0.1  # of a precision or recall: too far to pass, even where chance
 _OVER_CAPACITY = 1.1  # the final fit flags a little more or less than the folds' fits did
 
 
-def persistence_metric(goal: Goal, task: Task) -> str:
-    """Repeating a label gives no scores, so it is met on predictions, if those are comparable."""
-    if goal.stated("min_precision", "min_recall", "capacity"):
-        return "roc_auc"  # the threshold serves another aim
-    own = goal.metric if METRICS[goal.metric].of_counts else task.label_metric
-    return "gain" if goal.gain else own
-
-
 def persistence_findings(lead: tuple[float, float], metric: str) -> list[Finding]:
     low, high = lead
     if low > 0:
         return []
     standing = "clearly worse" if high < 0 else "not clearly better"
+    what = "amount" if METRICS[metric].of_amounts else "label"
     message = (
-        f"The model is {standing} than repeating the last period's label (its lead in "
-        f"{METRICS[metric].label}: {low:+.3f} to {high:+.3f}). Repeat that label, or give it to "
+        f"The model is {standing} than repeating the last period's {what} (its lead in "
+        f"{METRICS[metric].label}: {low:+.3f} to {high:+.3f}). Repeat that {what}, or give it to "
         "the model as a lag. If it is not known in time, set split.gap to its delay."
     )
     return [Finding(MISSED if high < 0 else "last_period", [], message)]
@@ -111,7 +103,7 @@ def _rate(bootstrap: Bootstrap, forecast: Forecast, name: str, aim: float) -> It
 def _share(bootstrap: Bootstrap, forecast: Forecast, goal: Goal) -> Iterator[Finding]:
     """No threshold can part rows with equal scores, which only the final model's scores show."""
     found, capacity = bootstrap.interval(forecast, _flagged), goal.capacity
-    top = "Take the top rows by probability"
+    top = "Take the top rows by their score"
     if capacity and found.low > _OVER_CAPACITY * capacity:
         message = f"The model flags {_shown(found)} of the held-out rows, where {capacity:.0%} is"
         yield Finding(MISSED, [], f"{message} the capacity. {top}, not its predictions.")

@@ -13,7 +13,6 @@ from bakeoff.search.leaderboard import LeaderboardRow, leaderboard, picks
 from bakeoff.search.setup import model_seed
 from bakeoff.search.trials import Predictions, Scorer, Trial
 from bakeoff.task.metrics import measure, score
-from bakeoff.task.pooling import FLOOR, Pooling
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,9 @@ def choose(
         params = by_name[name].candidate.params
         blended = by_name[name].candidate.model == BLEND
         members = [by_name[member] for member in (params["members"] if blended else [name])]
-        pooling = Pooling(params["weights"], params["biases"], FLOOR) if blended else None
+        pooling = (
+            scorer.truth.task.pooling(params["weights"], params["biases"]) if blended else None
+        )
         return Design(name, [_for_all_rows(m, rows) for m in members], pooling, rules[name], seed)
 
     winner = named[recipe.ship.choose]
@@ -72,7 +73,7 @@ def choose(
     metrics = {}
     for name, rule in rules.items() if shared else ():
         truth, own = out_of_fold({fold: predictions[name][fold] for fold in shared}, scorer)
-        values = measure(score(truth, rule.probabilities(own), rule.threshold))
+        values = measure(score(truth, rule.forecast(own, truth.task, truth.stakes), rule.threshold))
         metrics[name] = {key: None if np.isnan(v[0]) else float(v[0]) for key, v in values.items()}
     return Choice(
         winner,

@@ -13,7 +13,10 @@ from bakeoff.model.spec import Model
 from bakeoff.search.evaluator import sample_rows
 from bakeoff.search.pool import Pool
 from bakeoff.table.values.columns import Column
+from bakeoff.task.base import Task
+from bakeoff.task.classes import Classes
 from bakeoff.task.metrics import METRICS, Truth, score
+from bakeoff.task.observations import strata_of
 
 MOST_COLUMNS = 40
 _SHUFFLED_ROWS = 24_000  # over all columns
@@ -38,7 +41,8 @@ class Segment:
     value: str
     rows: int
     wrong: float
-    roc_auc: float | None
+    roc_auc: float | None  # with classes
+    bias: float | None = None  # of an amount
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Weights:
 
 @dataclass(frozen=True)
 class Drivers:
-    importance: dict[str, float]  # the fall in ROC AUC when the column is shuffled
+    importance: dict[str, float]  # the fall in ROC AUC or R² when the column is shuffled
     effects: list[Effect]
     weights: list[Weights]
     segments: list[Segment]
@@ -109,6 +113,12 @@ def _grid(values: pd.Series, column: Column) -> list[float]:
     return sorted(set(values.dropna().quantile(shares, interpolation="nearest").dropna()))
 
 
+def _words(task: Task, output: int) -> tuple[str, tuple[str, str, str]]:
+    if isinstance(target := task.target, Classes):
+        return target.labels[output], ("likeliest", "likelier", "rarer")
+    return target.column, ("highest", "higher", "lower")
+
+
 def _effects(pool: Pool, frame: pd.DataFrame, columns: list[Column]) -> list[Effect]:
     task = pool.shared.task
     judged = task.judged(np.arange(task.outputs))
@@ -125,11 +135,12 @@ def _effects(pool: Pool, frame: pd.DataFrame, columns: list[Column]) -> list[Eff
         label = judged[int(np.ptp(curve[:, judged], axis=0).argmax())]
         shown = [column.show(value) for value in grids[column.name]]
         chances = curve[:, label]
-        direction = f"is likeliest at {shown[chances.argmax()]}"
+        name, (most, more, less) = _words(task, label)
+        direction = f"is {most} at {shown[chances.argmax()]}"
         if not column.has_levels and abs(chances[-1] - chances[0]) > 0.8 * np.ptp(chances):
-            direction = f"gets {'likelier' if chances[-1] > chances[0] else 'rarer'} as it rises"
+            direction = f"gets {more if chances[-1] > chances[0] else less} as it rises"
         points = list(zip(shown, chances.tolist(), strict=True))
-        effects.append(Effect(column.name, task.classes.labels[label], direction, points))
+        effects.append(Effect(column.name, name, direction, points))
     return effects
 
 
@@ -145,7 +156,7 @@ def _weights(model: Model) -> list[Weights]:
         if own.kind == "importances":
             named = _by_source(inputs, own.values)
         else:  # with two classes, coefficients point toward the second
-            sign = -1 if model.task.judged(np.arange(model.task.outputs)) == [0] else 1
+            sign = -1 if model.task.outputs == 2 and model.task.judged(np.arange(2)) == [0] else 1
             named = pd.Series(sign * own.values, [feature.name for feature in inputs])
         top = named.iloc[np.argsort(-named.abs().to_numpy(), kind="stable")[:12]]
         values = [(str(name), float(value)) for name, value in top.items()]
@@ -157,7 +168,8 @@ def _segments(
     frame: pd.DataFrame, columns: list[Column], truth: Truth, scores: np.ndarray, wrong: np.ndarray
 ) -> list[Segment]:
     """Per column, the value or quarter whose errors stand out most from chance."""
-    found, overall = [], wrong.mean()
+    weights = np.ones(len(wrong)) if truth.weights is None else truth.weights
+    found, overall = [], np.average(wrong, weights=weights)
     for column in (column for column in columns if column.kind != "text"):
         values = frame[column.name].to_numpy()
         parts = values
@@ -166,27 +178,23 @@ def _segments(
             parts = np.where(np.isnan(values), np.nan, np.searchsorted(edges, values))
         codes = pd.factorize(parts, use_na_sentinel=False)[0]
         sizes = np.bincount(codes)
-        excess = (
-            (np.bincount(codes, wrong) / sizes - overall)
-            * np.sqrt(sizes)
-            * (sizes >= _SEGMENT_ROWS)
-        )
-        if excess.max() <= 2 * np.sqrt(overall * (1 - overall)):
+        means = np.bincount(codes, wrong * weights) / np.bincount(codes, weights)
+        excess = (means - overall) * np.sqrt(sizes) * (sizes >= _SEGMENT_ROWS)
+        if excess.max() <= 2 * wrong.std():
             continue
         rows = np.flatnonzero(codes == excess.argmax())
         span = " to ".join(
             dict.fromkeys(map(column.show, (values[rows].min(), values[rows].max())))
         )
-        auc = float(METRICS["roc_auc"](score(truth.take(rows), scores[rows], None))[0])
-        found.append(
-            Segment(
-                column.name,
-                span,
-                len(rows),
-                float(wrong[rows].mean()),
-                None if np.isnan(auc) else auc,
+        own, mean = score(truth.take(rows), scores[rows], None), float(means[excess.argmax()])
+        if isinstance(truth.task.target, Classes):
+            auc = float(METRICS["roc_auc"](own)[0])
+            found.append(
+                Segment(column.name, span, len(rows), mean, None if np.isnan(auc) else auc)
             )
-        )
+        else:
+            bias = float(own.mean(own.predicted - own.truth.labels)[0])
+            found.append(Segment(column.name, span, len(rows), mean, None, bias))
     return sorted(found, key=lambda segment: -segment.wrong)[:6]
 
 
@@ -208,22 +216,22 @@ def find_drivers(
         most = int(min(most, (seconds_left - 1) / per_row / len(names) / 2))
     most = max(most, 100)
     # Up to half of the sample goes to the rarer classes; ROC AUC does not depend on their shares.
-    common = truth.labels == np.bincount(truth.labels).argmax()
-    rows = sample_rows(
-        np.flatnonzero(~common), truth.labels, max(most // 2, most - int(common.sum()))
-    )
-    rows = np.append(rows, sample_rows(np.flatnonzero(common), truth.labels, most - len(rows)))
+    strata = strata_of(truth.labels)
+    common = (strata == np.bincount(strata).argmax()) & isinstance(truth.task.target, Classes)
+    rows = sample_rows(np.flatnonzero(~common), strata, max(most // 2, most - int(common.sum())))
+    rows = np.append(rows, sample_rows(np.flatnonzero(common), strata, most - len(rows)))
     plain, others = shuffled(pool, frame.iloc[rows], names)
-    aucs = [METRICS["roc_auc"](score(truth.take(rows), s, None))[0] for s in (plain, *others)]
+    skill = METRICS[truth.task.skill[0]]
+    aucs = [skill(score(truth.take(rows), s, None))[0] for s in (plain, *others)]
     falls = pd.Series(np.nan_to_num(aucs[0] - np.array(aucs[1:])), names)
     falls = falls.sort_values(ascending=False, kind="stable")
     by_name = {column.name: column for column in model.schema.columns}
     columns = [by_name[name] for name in falls.index]
-    wrong = model.decide(scores) != truth.labels
+    wrong = truth.task.errors(truth.labels, model.decide(scores))
     return Drivers(
         {str(name): float(fall) for name, fall in falls.items()},
         _effects(pool, frame, [c for c in columns[:_EFFECTS] if falls[c.name] > 0]),
         _weights(model),
         _segments(frame, columns, truth, scores, wrong),
-        float(wrong.mean()),
+        float(np.average(wrong, weights=truth.weights)),
     )

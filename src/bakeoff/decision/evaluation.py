@@ -4,11 +4,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bakeoff.decision.aims import aim_findings, persistence_findings, persistence_metric
+from bakeoff.decision.aims import aim_findings, persistence_findings
 from bakeoff.decision.intervals import Bootstrap, Forecast
 from bakeoff.decision.summary import Figure, Test
 from bakeoff.findings import Finding
-from bakeoff.model.design import Rule
 from bakeoff.model.learners.models import BASELINE, PERSISTENCE
 from bakeoff.recipe import Goal
 from bakeoff.task.metrics import METRICS, score
@@ -28,24 +27,31 @@ class Evaluation:
 
 def held_out_figures(bootstrap: Bootstrap, forecast: Forecast) -> Test:
     as_sampled = replace(bootstrap.truth, prevalence=None)
-    table = score(as_sampled, forecast.scores, forecast.threshold).confusion[0]
-    return {**bootstrap.figures(forecast), "confusion": as_sampled.task.confusion(table)}
+    details = as_sampled.task.details(score(as_sampled, forecast.scores, forecast.threshold))
+    return bootstrap.figures(forecast) | details
 
 
 def _ranks(test: Test) -> bool:
-    return bool((test["roc_auc"]["low"] or 0) > 0.5)
+    """An amount has no such test: its lead over the baseline says all."""
+    return "roc_auc" not in test or bool((test["roc_auc"]["low"] or 0) > 0.5)
+
+
+def _persists(tests: dict[str, Test], of_amounts: bool) -> bool:
+    """The last amount may be a worse guess than the mean."""
+    return not of_amounts or bool(
+        tests[PERSISTENCE]["mae"]["value"] < tests[BASELINE]["mae"]["value"]
+    )
 
 
 def evaluate(
     own: dict[str, np.ndarray],
-    rules: dict[str, Rule],
+    forecasts: dict[str, Forecast],
     bootstrap: Bootstrap,
     goal: Goal,
     thresholds: list[float],
 ) -> Evaluation:
     """`own` holds each model's uncalibrated scores, the winner's first."""
     truth, winner = bootstrap.truth, next(iter(own))
-    forecasts = {n: Forecast(rules[n].probabilities(s), rules[n].threshold) for n, s in own.items()}
     chosen = forecasts[winner]
     tests = {name: held_out_figures(bootstrap, forecast) for name, forecast in forecasts.items()}
     as_sampled = Bootstrap(replace(truth, prevalence=None), bootstrap.clusters, bootstrap.others)
@@ -54,7 +60,7 @@ def evaluate(
         for name, s in own.items()
         if thresholds and chosen.threshold is not None
     }
-    rivals = {BASELINE: goal.metric, PERSISTENCE: persistence_metric(goal, truth.task)}
+    rivals = {BASELINE: goal.metric, PERSISTENCE: truth.task.rival_metric(goal)}
     beats, findings = {name: _ranks(tests[winner]) for name in rivals if name in own}, []
     for name in [name for name, ranks in beats.items() if ranks]:
         if (name, rivals[name]) == (BASELINE, "roc_auc"):
@@ -63,12 +69,12 @@ def evaluate(
         lead = bootstrap.lead([chosen, forecasts[name]], metric, metric.sign)
         beats[name] = lead[0] > 0
         # Where labels do not persist, repeating them is only one more way to guess.
-        if name == PERSISTENCE and _ranks(tests[name]):
+        if name == PERSISTENCE and _ranks(tests[name]) and _persists(tests, metric.of_amounts):
             findings += persistence_findings(lead, rivals[name])
     if chosen.threshold is not None and _ranks(tests[winner]):
         findings += aim_findings(bootstrap, chosen, goal)
     cuts = {"everyone": -1.0, "no_one": 2.0} if truth.gains is not None else {}
-    flat = forecasts[BASELINE].scores
+    flat = own[BASELINE]
     gains = {name: bootstrap.figures(Forecast(flat, cut))["gain"] for name, cut in cuts.items()}
     shares = truth.task.shares(score(truth, chosen.scores, chosen.threshold))
     per_thousand = {name: 1000 * share for name, share in shares.items()}

@@ -43,7 +43,14 @@ class Evidence:
 
     @property
     def labels(self) -> list[str]:
-        return self.truth.task.classes.labels
+        return list(getattr(self.truth.task.target, "labels", []))
+
+    @property
+    def deciding(self) -> np.ndarray:
+        """With two classes, the score that is cut."""
+        return self.probabilities[
+            :, self.truth.acted_on if self.probabilities.shape[1] == 2 else -1
+        ]
 
     def main_classes(self, most: int) -> list[int]:
         counts = np.bincount(self.truth.labels, minlength=len(self.labels))
@@ -56,4 +63,17 @@ class Evidence:
 
     def confusion(self) -> np.ndarray:
         plain = replace(self.truth, prevalence=None)
-        return score(plain, self.probabilities, self.threshold).confusion[0].astype(int)
+        return score(plain, self.probabilities, self.threshold).confusion[0].round().astype(int)
+
+
+def by_prediction(evidence: Evidence, parts: int) -> pd.DataFrame:
+    """Means over equal parts of the rows, from the lowest predicted amounts to the highest."""
+    (said, low, high), actual = evidence.probabilities.T, evidence.truth.labels
+    values = {"predicted": said, "actual": actual, "error": np.abs(said - actual)}
+    values |= {"width": high - low, "coverage": (low <= actual) & (actual <= high)}
+    weights = evidence.truth.weigh()[0]
+    return pd.DataFrame(
+        {name: np.average(each[rows], weights=weights[rows]) for name, each in values.items()}
+        | {"rows": len(rows)}
+        for rows in np.array_split(np.argsort(said, kind="stable"), min(parts, len(said)))
+    )

@@ -12,19 +12,22 @@ from bakeoff.decision.choice import Choice
 from bakeoff.decision.drivers import Drivers, find_drivers
 from bakeoff.decision.evaluation import Evaluation, evaluate
 from bakeoff.decision.evidence import predictions_frame, probabilities_in
-from bakeoff.decision.intervals import Bootstrap
+from bakeoff.decision.intervals import Bootstrap, Forecast
 from bakeoff.decision.profiling import make_profile
 from bakeoff.decision.status import Status, caution, decide_status
 from bakeoff.decision.training import fit_models
 from bakeoff.findings import Finding, in_order
 from bakeoff.model.learners.models import BASELINE
+from bakeoff.model.ranges import fit_ranges
 from bakeoff.model.schema import Schema
 from bakeoff.model.spec import Blueprint, Card, Model
 from bakeoff.recipe import Recipe
 from bakeoff.search.baselines import baseline_scores
 from bakeoff.search.clock import Clock
 from bakeoff.search.pool import open_pool
+from bakeoff.search.stakes import stakes_of
 from bakeoff.task.observations import Observations
+from bakeoff.task.regression import Regression
 
 log = logging.getLogger(__name__)
 
@@ -60,14 +63,14 @@ class Final:
         self, train: Side, test: Side, out_of_fold: pd.DataFrame
     ) -> tuple[Model, Assessment, pd.DataFrame, Drivers]:
         """The frame is the report's evidence: held-out rows, or out-of-fold ones if none."""
-        models, about_fit = self._fit(train)
+        models, about_fit = self._fit(train, out_of_fold)
         if len(test.rows):
             log.info("Test on the held-out rows")
             judged, (evaluation, probabilities) = test, self._test(models, train, test)
         else:
             at, evaluation = out_of_fold["row"].to_numpy(), Evaluation()
             judged = Side(train.features.iloc[at], train.rows.take(at))
-            probabilities = probabilities_in(out_of_fold)
+            probabilities = models[0].with_range(judged.features, probabilities_in(out_of_fold))
         doubts = still_open(self.audit.findings, self.recipe)
         stages = (doubts, self.choice.findings, evaluation.findings, about_fit)
         findings = in_order(finding for stage in stages for finding in stage)
@@ -84,7 +87,7 @@ class Final:
             profile = make_profile(pool, trained, (probabilities, truth), self.audit, goal, promise)
         if refit := self.recipe.ship.refit and bool(len(test.rows)):
             log.info("Fit on all rows")
-            features = pd.concat([train.features, test.features], ignore_index=True)
+            features = pd.concat([train.features, test.features], ignore_index=True, join="inner")
             (model,), _ = fit_models([model.blueprint], features, train.rows + test.rows, jobs)
         card = Card(self.run, status, caution(self.run, status, findings), profile)
         assessment = Assessment(
@@ -93,10 +96,16 @@ class Final:
         predictions = predictions_frame(judged.rows, probabilities)
         return replace(model, card=card), assessment, predictions, drivers
 
-    def _fit(self, train: Side) -> tuple[list[Model], list[Finding]]:
-        task, preprocess = self.audit.task, self.recipe.preprocess
+    def _fit(self, train: Side, out_of_fold: pd.DataFrame) -> tuple[list[Model], list[Finding]]:
+        audit, task, ranges = self.audit, self.audit.task, None
+        if isinstance(task, Regression):
+            at, said = out_of_fold["row"].to_numpy(), probabilities_in(out_of_fold)[:, 0]
+            inputs = train.features.iloc[at], audit.strongest, train.rows.take(at)
+            ranges = fit_ranges(*inputs, said, task.floor)
+        stakes = stakes_of(train.features, train.rows, audit, self.recipe.goal.gain)
+        parts = task, self.schema, self.recipe.preprocess
         return fit_models(
-            [Blueprint(task, self.schema, preprocess, design) for design in self.choice.designs],
+            [Blueprint(*parts, each, ranges=ranges, stakes=stakes) for each in self.choice.designs],
             train.features,
             train.rows,
             self.recipe.run.jobs,
@@ -107,15 +116,20 @@ class Final:
     def _test(self, models: list[Model], train: Side, test: Side) -> tuple[Evaluation, np.ndarray]:
         task, recipe, choice = self.audit.task, self.recipe, self.choice
         stratified = recipe.split.by_class and not self.audit.reading.given_rows
+        counts = np.bincount(train.rows.label, train.rows.weight, minlength=task.outputs)
         bootstrap = Bootstrap(
             test.rows.truth(task, recipe.goal.prevalence),
             test.rows.clusters(),
-            np.bincount(train.rows.label, minlength=task.outputs) if stratified else None,
+            counts if stratified and train.rows.amount is None else None,
         )
         with open_pool(test.features, recipe.run.jobs) as pool:
             scores = pool.map(lambda rows, model: model.own_scores(rows), models)
             own = {model.design.name: each for model, each in zip(models, scores, strict=True)}
-            own |= baseline_scores(task, train.rows.label, test.rows)
+            own |= baseline_scores(train.rows.truth(task), test.rows)
             rules = {design.name: design.rule for design in choice.designs} | choice.baselines
-            evaluation = evaluate(own, rules, bootstrap, recipe.goal, recipe.report.thresholds)
-        return evaluation, rules[choice.winner].probabilities(scores[0])
+            stakes = models[0].stakes(test.features, len(test.rows)) if models[0].stakes else None
+            said = {name: rules[name].forecast(each, task, stakes) for name, each in own.items()}
+            said[choice.winner] = models[0].with_range(test.features, said[choice.winner])
+            forecasts = {name: Forecast(each, rules[name].threshold) for name, each in said.items()}
+            evaluation = evaluate(own, forecasts, bootstrap, recipe.goal, recipe.report.thresholds)
+        return evaluation, said[choice.winner]

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from bakeoff.decision.summary import Figure
-from bakeoff.task.metrics import Scored, Truth, measure, score
+from bakeoff.task.metrics import METRICS, Scored, Truth, measure, score
 from bakeoff.task.observations import rows_per_case
 
 _CELLS = 1_500_000
@@ -33,11 +33,14 @@ class Interval(NamedTuple):
     high: float
 
 
-def clearly_worse(now: Mapping[str, Any], then: Mapping[str, Any], sign: int) -> bool:
+def clearly_worse(now: Mapping[str, Any], then: Mapping[str, Any], metric: str) -> bool:
     """For figures from different rows, whose errors add in squares. A hundredth is no matter."""
+    sign = METRICS[metric].sign
+    in_units = METRICS[metric].of_amounts and sign < 0
     best, worst = ("high", "low") if sign > 0 else ("low", "high")
     noise = np.hypot(now[best] - now["value"], then["value"] - then[worst])
-    return bool(sign * (then["value"] - now["value"]) > max(noise, 0.01))
+    least = 0.01 * (abs(then["value"]) if in_units else 1)
+    return bool(sign * (then["value"] - now["value"]) > max(noise, least))
 
 
 class Bootstrap:
@@ -51,24 +54,30 @@ class Bootstrap:
         self, truth: Truth, clusters: np.ndarray, others: np.ndarray | None = None
     ) -> None:
         self.truth, self.clusters, self.others = truth, clusters, others
-        self.case = rows_per_case(truth.labels, clusters)
         cells = len(clusters) * truth.task.work
         self.draws = int(np.clip(_CELLS // cells, 100, 2_000))
         self.batch = max(_CELLS // 8 // len(clusters), 10)
-        present = np.unique(truth.labels)
+        of_classes = truth.labels.dtype.kind != "f"
+        present = np.unique(truth.labels if of_classes else np.empty(0, dtype=int))
+        self.case = rows_per_case(truth.labels, clusters) if of_classes else 1
+
+        def padded(values: np.ndarray | None) -> np.ndarray | None:
+            if values is None or not of_classes:
+                return values
+            usual = np.array([values[truth.labels == label].mean(axis=0) for label in present])
+            return np.concatenate([values, usual, usual])
+
         labels = np.concatenate([truth.labels, present, present])
-        gains = truth.gains
-        if gains is not None:
-            usual = np.array([gains[truth.labels == label].mean(axis=0) for label in present])
-            gains = np.concatenate([gains, usual, usual])
-        self.padded = Truth(labels, truth.task, gains, truth.prevalence)
+        self.padded = Truth(
+            labels, truth.task, padded(truth.gains), truth.prevalence, padded(truth.weights)
+        )
         other = np.roll(present, 1) if len(present) > 1 else (present + 1) % truth.task.outputs
         self.said = np.concatenate([present, other])
 
     def _typical(self, scores: np.ndarray) -> np.ndarray:
         """Per class, the scores of its middling row."""
-        typical = np.eye(self.truth.task.outputs)
-        for label in np.unique(self.truth.labels):
+        typical = np.eye(self.truth.task.outputs, scores.shape[1])
+        for label in np.intersect1d(self.said, self.truth.labels).astype(int):
             own = scores[self.truth.labels == label]
             typical[label] = own[np.argsort(own[:, label])[len(own) // 2]]
         return typical
@@ -115,8 +124,7 @@ class Bootstrap:
             if np.isnan(value):
                 figures[name] = {"value": None, "low": None, "high": None}
                 continue
-            least = {"gain": -np.inf, "mcc": -1}.get(name, 0)
-            most = {"gain": np.inf, "log_loss": np.inf, "brier": 2}.get(name, 1)
+            least, most = METRICS[name].bounds
             low, high = np.clip(self._bounds(value, draws), least, max(most, value)).tolist()
             figures[name] = {"value": value, "low": low, "high": high}
         return figures

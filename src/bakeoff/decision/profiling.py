@@ -19,7 +19,7 @@ _PROBED_ROWS = 4_000  # over all columns
 
 def _in_real_shares(truth: Truth) -> np.ndarray:
     """All rows or, where a class was oversampled, a due part of its rows."""
-    weights = truth.weigh()[0]
+    weights = replace(truth, weights=None).weigh()[0]
     return np.random.default_rng(0).random(len(weights)) * weights.max() < weights
 
 
@@ -51,4 +51,4 @@ def make_profile(
     scores = profile_of(model.task.main_score(unseen[0]), _in_real_shares(unseen[1]), ordered=True)
     gain = goal.gain
     gains: Any = [[gain.tn, gain.fp], [gain.fn, gain.tp]] if gain and not gain.columns else None
-    return Profile(columns, scores, audit.ids, goal.metric, gains, promised)
+    return Profile(columns, scores, audit.ids, goal.metric, gains, promised, audit.weight)

@@ -74,10 +74,10 @@ class Summary(TypedDict):
     format: int  # in which the run was stored
     run: str
     status: Status
-    task: Literal["binary", "multiclass"]
+    task: Literal["binary", "multiclass", "regression"]
     table: TableFacts
     target: str
-    classes: list[str]
+    classes: list[str] | None
     positive: str | None
     metric: str
     prevalence: float | None
@@ -90,6 +90,10 @@ class Summary(TypedDict):
     picks: dict[str, str]
     winner: str
     threshold: float | None
+    least_gain: NotRequired[float]  # in place of a threshold, where each row's own gain decides
+    weight: NotRequired[str]
+    unit: NotRequired[str]  # of an amount: a pattern such as "${}"
+    guess: NotRequired[str]  # what its baseline predicts, such as "mean"
     calibrated: bool
     beats_baseline: bool
     test: Test | None
@@ -102,3 +106,8 @@ class Summary(TypedDict):
     report: str | None
     verdict: str
     promotion: NotRequired[Promotion]  # added by a study's folder, as the run ends
+
+
+def cut_of(summary: Summary) -> float | None:
+    """What the deciding score is held against."""
+    return summary.get("least_gain", summary["threshold"])

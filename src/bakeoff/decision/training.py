@@ -35,20 +35,18 @@ def fit_models(
     deadline: float = math.inf,
 ) -> tuple[list[Model], list[Finding]]:
     """The blueprints differ only in their designs. A budget may leave time for just a sample."""
-    first, labels, findings = blueprints[0], rows.label, []
-    features, matrix = fit_features(
-        typed, labels, rows.unit, first.schema.columns, first.preprocess
-    )
+    first, findings = blueprints[0], []
+    features, matrix = fit_features(typed, rows, first.schema.columns, first.preprocess)
     candidates = {c.name: c for blueprint in blueprints for c in blueprint.design.candidates}
     if costs and deadline < math.inf:
-        some = _affordable(labels, {name: costs[name] for name in candidates}, jobs, deadline)
-        if len(some) < len(labels):
+        some = _affordable(rows.label, {name: costs[name] for name in candidates}, jobs, deadline)
+        if len(some) < len(rows):
             message = f"To keep within the budget, the final fit used {len(some):,} training rows."
             findings.append(Finding("budget", [], message))
-            matrix, labels = matrix[some], labels[some]
+            matrix, rows = matrix[some], rows.take(some)
 
     def fit(_: None, candidate: Candidate) -> Fit:
-        return fit_candidate(first, candidate, features, matrix, labels, deadline)
+        return fit_candidate(first, candidate, features, matrix, rows, deadline)
 
     import_libraries(candidate.model for candidate in candidates.values())
     order = sorted(candidates.values(), key=lambda candidate: -find_model(candidate.model).cost)

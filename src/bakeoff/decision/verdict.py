@@ -1,16 +1,27 @@
 """The answer in plain words. The terminal, the JSON and the report all say the same."""
 
 from bakeoff.decision.summary import Figure, Summary, Test
-from bakeoff.errors import quote
+from bakeoff.errors import number, quote
 from bakeoff.findings import MISSED, QUESTIONS
 from bakeoff.model.learners.models import BASELINE, PERSISTENCE
 from bakeoff.task.metrics import METRICS
 
+_IN_UNITS = ("rmse", "mae", "pinball")
 
-def show_figure(figure: Figure) -> str:
-    if figure["value"] is None:
+
+def show(value: float, unit: str = "{}") -> str:
+    return unit.replace("{}", number(value))
+
+
+def show_figure(figure: Figure, unit: str = "{}") -> str:
+    value, low, high = figure["value"], figure["low"], figure["high"]
+    if value is None or low is None or high is None:
         return "undefined"
-    return f"{figure['value']:.3f} (95% interval {figure['low']:.3f} to {figure['high']:.3f})"
+    return f"{show(value, unit)} (95% interval {show(low, unit)} to {show(high, unit)})"
+
+
+def _unit(summary: Summary, metric: str) -> str:
+    return summary.get("unit", "{}") if metric in _IN_UNITS else "{}"
 
 
 def _messages(summary: Summary, *checks: str) -> list[str]:
@@ -23,16 +34,25 @@ def questions(summary: Summary) -> list[str]:
 
 def headline(summary: Summary) -> str:
     at = "" if summary["threshold"] is None else f" at threshold {summary['threshold']:.3g}"
+    if (least := summary.get("least_gain")) is not None:
+        at = f", and act on each row whose expected gain is above {least:.3g}"
     match summary["status"]:
         case "ship":
             return f"Ship {summary['winner']}{at}."
         case "settle_first":
             return f"Once that is settled, ship {summary['winner']}{at}."
         case "untested":
-            return f"{summary['winner']} leads{at}, but was not tested."
+            return (
+                f"{summary['winner']} leads{'' if least is not None else at}, but was not tested."
+            )
     if summary["beats_baseline"] or _messages(summary, MISSED):
-        return "Do not ship: the model ranks rows, but clearly misses its aim."
-    if summary["test"] and (summary["test"]["roc_auc"]["low"] or 0) > 0.5:
+        learned = "has learned" if "unit" in summary else "ranks rows"
+        return f"Do not ship: the model {learned}, but clearly misses its aim."
+    if (
+        summary["test"]
+        and "roc_auc" in summary["test"]
+        and (summary["test"]["roc_auc"]["low"] or 0) > 0.5
+    ):
         label = METRICS[summary["metric"]].label
         return f"Do not ship yet: the model ranks rows, but its {label} beats no baseline."
     return "Do not ship: as far as the held-out rows show, nothing was learned."
@@ -40,21 +60,22 @@ def headline(summary: Summary) -> str:
 
 def _score(summary: Summary) -> str:
     metric, label = summary["metric"], METRICS[summary["metric"]].label
-    rows = {row["model"]: row for row in summary["leaderboard"]}
+    rows, unit = {row["model"]: row for row in summary["leaderboard"]}, _unit(summary, metric)
     if summary["test"] is None:
         mean = rows[summary["winner"]]["mean"]
-        shown = "undefined" if mean is None else f"{mean:.3f}"
+        shown = "undefined" if mean is None else show(mean, unit)
         return (
             f"No rows were held out, and its cross-validated {label} of {shown} also chose it, "
             "so expect a little less."
         )
     baseline = summary["baselines"][BASELINE]["test"][metric]["value"]
-    against = "" if baseline is None else f", against {baseline:.3f} for the baseline"
+    rival = f"always predicting the {summary['guess']}" if "guess" in summary else "the baseline"
+    against = "" if baseline is None else f", against {show(baseline, unit)} for {rival}"
     subject = "it" if summary["beats_baseline"] else f"the best model, {summary['winner']},"
-    figure = show_figure(summary["test"][metric])
-    return (
-        f"On {summary['rows']['test']:,} held-out rows {subject} scores {label} {figure}{against}."
-    )
+    figure = show_figure(summary["test"][metric], unit)
+    weighed = f", weighted by {quote(summary['weight'])}," if "weight" in summary else ""
+    where = f"On {summary['rows']['test']:,} held-out rows{weighed}"
+    return f"{where} {subject} scores {label} {figure}{against}."
 
 
 def _flags(summary: Summary, cases: dict[str, int]) -> str:
@@ -68,7 +89,16 @@ def _gets_right(summary: Summary, cases: dict[str, int]) -> str:
     return f"Of 1,000 cases it gets {cases['right']:,} right."
 
 
-_PER_THOUSAND = {"binary": _flags, "multiclass": _gets_right}
+def _is_off_by(summary: Summary, cases: dict[str, int]) -> str:
+    test = summary["test"] or {}
+    off, explained = show(test["mae"]["value"], summary["unit"]), test["r2"]["value"] or 0
+    return (
+        f"It is off by {off} on average, and explains {max(explained, 0):.0%} of the variance. Its "
+        f"90% ranges hold {test['coverage']['value']:.0%} of the held-out amounts."
+    )
+
+
+_PER_THOUSAND = {"binary": _flags, "multiclass": _gets_right, "regression": _is_off_by}
 
 
 def _per_thousand(summary: Summary) -> str:
@@ -87,14 +117,15 @@ def _gain(summary: Summary, test: Test) -> str:
 def _persistence(summary: Summary, test: Test) -> str:
     repeat = summary["baselines"][PERSISTENCE]
     name = repeat["metric"]
-    theirs, ours = (each[name]["value"] or 0 for each in (repeat["test"], test))
-    said = f"Repeating the last period's label scores {METRICS[name].label} {theirs:.3f}"
+    unit, what = _unit(summary, name), "amount" if "unit" in summary else "label"
+    theirs, ours = (show(each[name]["value"] or 0, unit) for each in (repeat["test"], test))
+    said = f"Repeating the last period's {what} scores {METRICS[name].label} {theirs}"
     if repeat["beaten"]:
-        return f"{said}. The model's {ours:.3f} is clearly better."
+        return f"{said}. The model's {ours} is clearly better."
     if _messages(summary, "last_period"):
-        return f"{said}. The model's {ours:.3f} is not clearly better."
-    guesses = (repeat["test"]["roc_auc"]["low"] or 0) <= 0.5
-    return f"{said}, against the model's {ours:.3f}{', but only guesses' if guesses else ''}."
+        return f"{said}. The model's {ours} is not clearly better."
+    guesses = "roc_auc" in test and (repeat["test"]["roc_auc"]["low"] or 0) <= 0.5
+    return f"{said}, against the model's {ours}{', but only guesses' if guesses else ''}."
 
 
 def _ties(summary: Summary) -> str | None:

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from bakeoff.model.learners.models import BASELINE, PERSISTENCE, find_model
+from bakeoff.task.base import Task
 from bakeoff.task.pooling import Pooling, scale_odds
+from bakeoff.task.worth import with_gain
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Candidate:
     stops_early: bool = False
     tuned_from: str | None = None
     tuned: dict[str, Any] = field(default_factory=dict)
+    on_logs: bool = False  # it learns the logarithm of an amount
 
     @property
     def is_baseline(self) -> bool:
@@ -34,10 +37,17 @@ class Rule:
 
     calibration: Pooling | None
     odds: list[float] | None  # per class; corrects for oversampling
-    threshold: float | None  # on the probabilities
+    threshold: float | None  # on the probabilities, or else:
+    by_gain: bool = False  # on each row's expected gain
 
     def probabilities(self, own: np.ndarray) -> np.ndarray:
         return scale_odds(self.calibration([own]) if self.calibration else own, self.odds)
+
+    def forecast(self, own: np.ndarray, task: Task, stakes: np.ndarray | None) -> np.ndarray:
+        scores = self.probabilities(own)
+        if stakes is None:
+            return scores
+        return with_gain(scores, stakes, task.judged(np.arange(2))[0], decides=self.by_gain)
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,7 @@ class Profile:
     metric: str
     gains: list[list[float]] | None  # constant gains, as [[tn, fp], [fn, tp]]
     promised: dict[str, Any] | None
+    weight: str | None = None  # the column by which the promised figures count rows
 
 
 def countable(typed: pd.Series, column: Column) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The one path from raw rows to typed rows, for testing, scoring and promotion alike."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -58,6 +58,7 @@ class Schema:
     timeline: Timeline
     vocabulary: Vocabulary
     encoding: str | None = None  # stated in training, and the guess for a batch that is not Unicode
+    optional: list[Column] = field(default_factory=list)  # amounts of a gain, and the weight
 
     @cached_property
     def derived(self) -> list[str]:
@@ -82,8 +83,9 @@ class Schema:
         """Without `derive`, the table already holds the derived columns."""
         table = cells.with_index(table)
         needed = self.inputs if derive else [column.name for column in self.columns]
+        extras = [column.name for column in self.optional]
         spelt = dict(zip(cells.trimmed_names(table), table.columns, strict=True))
-        found = match_columns([*needed, *self.timeline.inputs, self.target], spelt)
+        found = match_columns([*needed, *self.timeline.inputs, *extras, self.target], spelt)
         if lacking := [name for name in needed if name not in found]:
             raise InputError(f"{where} lacks {listing(lacking, 20)}, which the model needs.")
         raw = {name: table[spelt[own]] for name, own in found.items()}
@@ -96,6 +98,13 @@ class Schema:
             rows, ready = self._with_derived(rows) if derive else (rows, ready)
             raw = {str(name): column for name, column in rows.items()}
         values = {c.name: read_familiar(raw[c.name], c, self.vocabulary) for c in self.columns}
+        for column in (column for column in self.optional if column.name not in values):
+            values[column.name] = np.full(len(table), np.nan)
+            if column.name in raw:
+                own = cells.as_cells(raw[column.name])
+                values[column.name] = read_column(
+                    own, in_notation(column, own, notation), self.vocabulary
+                )
         if all(each is not None for each in values.values()):
             return TypedRows(raw, values, ready, self, {})
         raw = {name: cells.as_cells(column) for name, column in raw.items()}

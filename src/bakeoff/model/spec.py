@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 import numpy as np
@@ -19,9 +19,12 @@ from bakeoff.model.learners.pickled import Pickled
 from bakeoff.model.learners.scikit import Layers
 from bakeoff.model.libraries import check_versions
 from bakeoff.model.profile import Profile
+from bakeoff.model.ranges import Ranges
 from bakeoff.model.schema import Schema
+from bakeoff.model.stakes import Stakes
 from bakeoff.recipe import Preprocess
 from bakeoff.task.kinds import AnyTask
+from bakeoff.task.observations import Observations
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,8 @@ class Blueprint:
     schema: Schema
     preprocess: Preprocess
     design: Design
+    ranges: Ranges | None = field(default=None, kw_only=True)
+    stakes: Stakes | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +58,7 @@ class Model(Blueprint):
 
     @property
     def blueprint(self) -> Blueprint:
-        return Blueprint(self.task, self.schema, self.preprocess, self.design)
+        return Blueprint(**_parts(self))
 
     @property
     def threshold(self) -> float | None:
@@ -77,8 +82,16 @@ class Model(Blueprint):
     def probabilities(self, typed: Typed | pd.DataFrame) -> np.ndarray:
         return self.design.rule.probabilities(self.own_scores(typed))
 
-    def decide(self, probabilities: np.ndarray) -> np.ndarray:
-        return self.task.decide(probabilities, self.threshold)
+    def with_range(self, typed: Typed | pd.DataFrame, forecast: np.ndarray) -> np.ndarray:
+        return self.ranges(typed, forecast[:, 0]) if self.ranges else forecast
+
+    def forecast(self, typed: Typed | pd.DataFrame) -> np.ndarray:
+        own = self.own_scores(typed)
+        stakes = self.stakes(typed, len(own)) if self.stakes else None
+        return self.with_range(typed, self.design.rule.forecast(own, self.task, stakes))
+
+    def decide(self, forecast: np.ndarray) -> np.ndarray:
+        return self.task.decide(forecast, self.threshold)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # it never changes
@@ -87,10 +100,15 @@ class Model(Blueprint):
         return _from_files, (bundle.pack(self),)
 
 
+def _parts(blueprint: Blueprint) -> dict[str, Any]:
+    return {part.name: getattr(blueprint, part.name) for part in fields(Blueprint)}
+
+
 def read_model(read: Callable[[str], bytes], where: str) -> Model:
     model = bundle.unpack(Model, read, where)
     check_versions(model.pickled_under)
     pairs = zip(model.design.candidates, model.estimators, strict=True)
+    import_libraries(["lightgbm"] * bool(model.ranges or model.stakes))
     import_libraries(c.model for c, own in pairs if not isinstance(own.predictor, Layers | Pickled))
     return model
 
@@ -107,18 +125,18 @@ def fit_candidate(
     candidate: Candidate,
     features: Features,
     matrix: np.ndarray,
-    labels: np.ndarray,
+    known: Observations,
     deadline: float = math.inf,
 ) -> Fit:
-    encoding = fit_encoding(candidate.encoded_as, features.outputs, matrix)
+    encoding = fit_encoding(candidate.encoded_as, features.outputs, matrix[known.repeats()])
     rows = encoding.transform(matrix)
     try:
         fitted = fit_estimator(
             candidate,
             rows,
-            labels,
+            known,
+            blueprint.task,
             categorical=encoding.categorical,
-            outputs=blueprint.task.outputs,
             seed=blueprint.design.seed,
             deadline=deadline,
         )
@@ -129,5 +147,5 @@ def fit_candidate(
 
 def assemble(blueprint: Blueprint, features: Features, fits: Sequence[Fit]) -> Model:
     encodings = {estimator.encoding: encoding for encoding, estimator in fits}
-    parts = (blueprint.task, blueprint.schema, blueprint.preprocess, blueprint.design)
-    return Model(*parts, features, encodings, [estimator for _, estimator in fits])
+    estimators = [estimator for _, estimator in fits]
+    return Model(**_parts(blueprint), features=features, encodings=encodings, estimators=estimators)

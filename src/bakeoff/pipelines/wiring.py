@@ -12,6 +12,7 @@ from bakeoff.recipe import parse_recipe
 from bakeoff.search.pool import one_quiet_thread
 
 RECIPE = "params:recipe"
+HINT = "?"  # after a setting that may change without making the node's datasets stale
 
 
 def setting(recipe: Any, name: str) -> Any:
@@ -44,7 +45,7 @@ class Step:
 
     def _declared(self, settings: Mapping[str, Any]) -> SimpleNamespace:
         recipe, declared = parse_recipe(settings), SimpleNamespace()
-        for name in self.reads:
+        for name in (name.removesuffix(HINT) for name in self.reads):
             section, _, key = name.rpartition(".")
             home = vars(declared).setdefault(section, SimpleNamespace()) if section else declared
             setattr(home, key, setting(recipe, name))
@@ -52,7 +53,9 @@ class Step:
 
     def __call__(self, **inputs: Any) -> Any:
         if self.reads:
-            inputs["recipe"] = self._declared(inputs["recipe"])
+            recipe = inputs["recipe"] = self._declared(inputs["recipe"])
+            if "goal" in self.reads and "audit" in inputs:
+                recipe.goal = inputs["audit"].task.completed(recipe.goal)
         with one_quiet_thread():
             return self.function(**inputs, **self.fixed)
 

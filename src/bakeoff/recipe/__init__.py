@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from bakeoff.errors import InputError, quote, suggest
 
@@ -44,8 +52,13 @@ class Table(Source):
     missing: list[Name] | dict[Name, list[Name]] | None = None
 
 
+TaskName = Literal["classification", "regression"]
+
+
 class Target(Part):
     column: Name
+    task: TaskName | None = None
+    weight: Name | None = None
     positive: Label | None = None
 
 
@@ -156,6 +169,7 @@ class Amount(Part):
     column: Name
     times: float = 1
     plus: float = 0
+    afterwards: bool | None = None  # whether it is known only with the outcome
 
 
 class Gain(Part):
@@ -169,8 +183,15 @@ class Gain(Part):
         return [worth.column for _, worth in self if isinstance(worth, Amount)]
 
 
+AMOUNT_METRICS = ["rmse", "mae", "r2", "rmsle", "mape", "pinball"]
+AMOUNT_METRICS += [f"{kind}_deviance" for kind in ("poisson", "gamma", "tweedie")]
+_SHORT = {name.partition("_")[0]: name for name in AMOUNT_METRICS} | {"pinball_loss": "pinball"}
+
+
 class Goal(Part):
-    metric: str = "roc_auc"
+    metric: Annotated[str, AfterValidator(lambda name: _SHORT.get(name, name))] = ""  # the task's
+    quantile: Annotated[float, Field(gt=0, lt=1)] | None = None
+    tweedie_power: Annotated[float, Field(gt=1, lt=2)] | None = None
     threshold: Annotated[float, Field(ge=0, le=1)] | None = None
     min_precision: Annotated[float, Field(gt=0, le=1)] | None = None
     min_recall: Annotated[float, Field(gt=0, le=1)] | None = None
@@ -185,7 +206,16 @@ class Goal(Part):
             raise ValueError(f"{' and '.join(rules)} each set the threshold: keep one")
         if self.metric == "gain" and self.gain is None:
             raise ValueError("the metric gain needs the worth of each outcome: pass --gain")
+        for key, metric in (("quantile", "pinball"), ("tweedie_power", "tweedie_deviance")):
+            if self.stated(key) and self.metric != metric:
+                raise ValueError(f"{key} needs the metric {metric}")
         return self
+
+    @property
+    def of_amounts(self) -> dict[str, Any] | None:
+        """The settings that models of an amount train for, if the metric is one of theirs."""
+        keys = self.stated("metric", "quantile", "tweedie_power")
+        return {key: getattr(self, key) for key in keys} if self.metric in AMOUNT_METRICS else None
 
 
 class ModelEntry(Part):

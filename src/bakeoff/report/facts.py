@@ -4,7 +4,7 @@ import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from bakeoff.task.binary import Binary
+from bakeoff.task.kinds import AnyTask
 
 
 def new_run_id() -> str:
@@ -20,4 +20,4 @@ class RunFacts:
     # These come from a study's folder, where there is one.
     report: str | None = None
     command: str | None = None
-    last_task: Binary | None = None
+    last_task: AnyTask | None = None

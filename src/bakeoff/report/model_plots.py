@@ -59,8 +59,11 @@ def curve(evidence: Evidence, kind: str) -> Axes:
     ax, truth = canvas.axes(), evidence.truth
     drawn = evidence.drawn(len(SERIES))
     for colour, label in zip(SERIES, drawn, strict=False):
+        cut = evidence.threshold is not None
         levels, (tp,), (fp,) = sweep(
-            evidence.probabilities[:, label], truth.labels == label, truth.weigh()
+            evidence.deciding if cut else evidence.probabilities[:, label],
+            truth.labels == label,
+            truth.weigh(),
         )
         recall, acted = ratio(tp, tp[-1]), (tp + fp) / (tp[-1] + fp[-1])
         x, y, chance, names = {

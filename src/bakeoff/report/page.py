@@ -11,31 +11,33 @@ import pandas as pd
 
 from bakeoff.audit.columns import Audit
 from bakeoff.decision.drivers import Drivers
-from bakeoff.decision.evidence import Evidence
+from bakeoff.decision.evidence import Evidence, by_prediction
 from bakeoff.decision.summary import Summary
 from bakeoff.decision.verdict import headline, questions
+from bakeoff.errors import number
 from bakeoff.findings import CHECKS
 from bakeoff.model.libraries import installed
+from bakeoff.recipe import AMOUNT_METRICS
 from bakeoff.report.facts import RunFacts
 from bakeoff.report.tables import ranks_table, values_table
 from bakeoff.task.metrics import METRICS, Truth
 from bakeoff.task.threshold import threshold_curve
 
 MAIN_METRICS = ["roc_auc", "average_precision", "accuracy", "balanced_accuracy", "precision"]
-MAIN_METRICS += ["recall", "f1", "mcc", "log_loss", "gain"]
+MAIN_METRICS += ["recall", "f1", "mcc", "log_loss", "gain", *AMOUNT_METRICS]
 
 
-def slider(evidence: Evidence) -> dict[str, Any] | None:
+def slider(evidence: Evidence, by_gain: bool = False) -> dict[str, Any] | None:
     """The counts at up to 200 thresholds, dense where the scores are."""
     truth, chosen = evidence.truth, evidence.threshold
     if chosen is None:
         return None
-    scores = evidence.probabilities[:, truth.acted_on]
+    scores = evidence.deciding
     quantiles = [float(f"{q:.3g}") for q in np.quantile(scores, np.linspace(0, 1, 101))]
-    cuts = np.unique([*np.linspace(0, 1, 101).round(2), *quantiles, chosen])
+    cuts = np.unique([*(() if by_gain else np.linspace(0, 1, 101).round(2)), *quantiles, chosen])
     levels = np.unique(scores)
     places = len(levels) - np.searchsorted(levels, cuts, "right")
-    counts = threshold_curve(Truth(truth.labels, truth.task), scores)[1]
+    counts = threshold_curve(Truth(truth.labels, truth.task, weights=truth.weights), scores)[1]
     real = threshold_curve(truth, scores)[1]
     series = {name: getattr(counts, name) for name in ("tn", "fp", "fn", "tp")}
     for name in ("precision", "recall", "f1", *(["gain"] if truth.gains is not None else [])):
@@ -56,7 +58,13 @@ def slider(evidence: Evidence) -> dict[str, Any] | None:
 
 
 def _number(value: float | None, digits: int = 3) -> str:
-    return "\N{EN DASH}" if pd.isna(value) else f"{value:,.{digits}f}"
+    return (
+        "\N{EN DASH}"
+        if pd.isna(value)
+        else number(float(value), digits)
+        if value is not None
+        else ""
+    )
 
 
 def _with_ranks(title: str, table: pd.DataFrame) -> dict[str, Any]:
@@ -72,7 +80,7 @@ def _with_ranks(title: str, table: pd.DataFrame) -> dict[str, Any]:
 def _metric_tables(summary: Summary, metrics: pd.DataFrame) -> list[dict[str, Any]]:
     tested = [row for row in summary["leaderboard"] if "test" in row]
     where = "held-out rows" if tested else "the folds that all of these models ran"
-    own = "" if summary["threshold"] is None else ", each model at its own threshold"
+    own = "" if summary["task"] != "binary" else ", each model at its own threshold"
     tables = [_with_ranks(f"On {where}{own}", metrics)]
     for cut in summary["test_at"] if tested else ():
         at_cut = values_table({row["model"]: row["test_at"][cut] for row in tested})
@@ -112,12 +120,13 @@ def search_section(summary: Summary, metrics: pd.DataFrame, plots: dict[str, byt
 
 
 def model_section(summary: Summary, evidence: Evidence, plots: dict[str, bytes]) -> str:
-    table = evidence.confusion()
-    counts = table.sum(axis=1), table.sum(axis=0), np.diag(table)
-    by_class = zip(summary["classes"], *counts, strict=True)
-    return _render(
-        "sections/performance.html", summary, plots, slider=slider(evidence), by_class=by_class
-    )
+    if (classes := summary["classes"]) is None:
+        return _render(
+            "sections/performance.html", summary, plots, thirds=by_prediction(evidence, 3)
+        )
+    table, cuts = evidence.confusion(), slider(evidence, "least_gain" in summary)
+    by_class = zip(classes, table.sum(axis=1), table.sum(axis=0), np.diag(table), strict=True)
+    return _render("sections/performance.html", summary, plots, slider=cuts, by_class=by_class)
 
 
 def whole_page(

@@ -7,7 +7,6 @@ import pandas as pd
 
 from bakeoff.audit.columns import Audit
 from bakeoff.bundle import adapter, jsonable
-from bakeoff.decision.aims import persistence_metric
 from bakeoff.decision.choice import Choice
 from bakeoff.decision.final import Assessment
 from bakeoff.decision.summary import Summary, TuningRecord
@@ -17,6 +16,7 @@ from bakeoff.model.learners.models import BASELINE, find_model
 from bakeoff.recipe import Recipe
 from bakeoff.report.facts import RunFacts
 from bakeoff.search.trials import Trial
+from bakeoff.task.regression import Regression
 
 
 def _tuning_row(trial: Trial, tuned: list[Trial]) -> TuningRecord:
@@ -58,8 +58,8 @@ def summarise(
         "status": assessment.status,
         "task": task.kind,
         "table": {"name": audit.reading.name, "sha256": audit.reading.sha256},
-        "target": task.classes.column,
-        "classes": task.classes.labels,
+        "target": task.target.column,
+        "classes": getattr(task.target, "labels", None),
         "positive": task.positive_label,
         "metric": goal.metric,
         "prevalence": goal.prevalence,
@@ -78,7 +78,7 @@ def summarise(
         "tuning": [_tuning_row(trial, tuned) for trial in tuned],
         "picks": choice.picks,
         "winner": choice.winner,
-        "threshold": design.rule.threshold,
+        "threshold": None if design.rule.by_gain else design.rule.threshold,
         "calibrated": design.rule.calibration is not None,
         "beats_baseline": evaluation.beats.get(BASELINE, False),
         "test": tests.get(choice.winner),
@@ -87,7 +87,7 @@ def summarise(
             name: {
                 "test": tests[name],
                 "beaten": won,
-                "metric": goal.metric if name == BASELINE else persistence_metric(goal, task),
+                "metric": goal.metric if name == BASELINE else task.rival_metric(goal),
             }
             for name, won in evaluation.beats.items()
         },
@@ -98,6 +98,12 @@ def summarise(
         "report": facts.report,
         "verdict": "",
     }
+    if design.rule.by_gain and design.rule.threshold is not None:
+        summary["least_gain"] = design.rule.threshold
+    if audit.weight:
+        summary["weight"] = audit.weight
+    if isinstance(task, Regression):
+        summary["unit"], summary["guess"] = task.amounts.unit, task.loss.guess
     summary = jsonable(adapter(Summary).validate_python(summary))
     summary["verdict"] = "\n".join(verdict_lines(summary))
     return summary

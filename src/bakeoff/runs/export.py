@@ -47,17 +47,18 @@ class Finder:
 
 if package not in sys.modules:
     sys.meta_path.append(Finder())
-kind = importlib.import_module(package + ".model.classifier").Classifier
+kind = importlib.import_module(package + ".model.wrapper").TableModel
 if isinstance(model, dict):
     read = importlib.import_module(package + ".model.spec").read_model
     loaded = kind.of(read(model.__getitem__, "The model"))
 else:
-    loaded = kind.__new__(kind)
-    loaded.__setstate__(pickle.loads(model))
+    own, state = pickle.loads(model)
+    loaded = own.__new__(own)
+    loaded.__setstate__(state)
 # It can be pickled again, for a process that has not loaded this file.
 code = {name: globals()[name] for name in ("loader", "call", "package", "sources")}
 def again(self, _):
-    return eval, (call, {**code, "model": pickle.dumps(self.__getstate__())})
+    return eval, (call, {**code, "model": pickle.dumps((type(self), self.__getstate__()))})
 kind.__reduce_ex__ = again
 """
 _CALL = "exec(loader, globals()) or loaded"
@@ -107,6 +108,7 @@ class _Standalone:
 def save_pickle(model: Model, out: Path, access: Access) -> Path:
     """Returns the path of its requirements."""
     learners = {find_model(candidate.model).library for candidate in model.design.candidates}
+    learners |= {"lightgbm"} if model.ranges or model.stakes else set()
     pins = versions_of({"sklearn", "numpy", "scipy", "pandas", *learners}) | model.pickled_under
     pins |= {name: metadata.version(name) for name in ("pyarrow", "pydantic", "click")}
     lines = ["# Load with pickle, on Python 3.11 or later."]

@@ -8,7 +8,7 @@ from bakeoff.bundle import jsonable
 from bakeoff.errors import InputError, listing
 from bakeoff.files import FORMAT
 from bakeoff.pipelines import training_pipeline
-from bakeoff.pipelines.wiring import setting, step_of
+from bakeoff.pipelines.wiring import HINT, setting, step_of
 from bakeoff.recipe import Recipe, parse_recipe
 from bakeoff.recipe.files import recorded
 from bakeoff.runs.folder import Folder, Manifest
@@ -38,7 +38,7 @@ def inherited_files(parent: Manifest, running: Pipeline, recipe: Recipe) -> dict
         )
     files = {name: file for name, file in parent.files.items() if name not in stale}
     steps = map(step_of, whole.to_outputs(*files).nodes)
-    settings = {name for step in steps for name in step.reads} - {"run"}
+    settings = {name for step in steps for name in step.reads if name[-1] != HINT} - {"run"}
     # Through JSON as the parent's went, which has no infinity and only text as keys.
     as_stored = json.loads(json.dumps(jsonable(recorded(recipe))))
     before, now = parse_recipe(parent.recipe), parse_recipe(as_stored)

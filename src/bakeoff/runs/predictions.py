@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.decision.evidence import probabilities_in
+from bakeoff.decision.summary import cut_of
 from bakeoff.runs.stored import StoredRun
+from bakeoff.task.observations import Observations
 
 
 def own_predictions(run: StoredRun, indexes: Mapping[str, pd.Index]) -> pd.DataFrame:
@@ -18,9 +20,12 @@ def own_predictions(run: StoredRun, indexes: Mapping[str, pd.Index]) -> pd.DataF
             continue
         known, scored = run.load(f"{part}_observations"), run.load(dataset)
         at = scored["row"].to_numpy() if part == "train" else np.arange(len(known))
-        made = task.columns(probabilities_in(scored), summary["threshold"])
+        forecast = probabilities_in(scored)
+        if part == "train" and run.model.ranges:
+            forecast = run.model.with_range(run.load("train_features").iloc[at], forecast)
+        made = task.columns(forecast, cut_of(summary))
         cells = run.load(f"{part}_rows", ids).iloc[at].reset_index(drop=True) if ids else {}
-        actual = task.shown(known["label"].to_numpy()[at])
+        actual = task.shown(Observations.from_frame(known).outcome[at])
         own = {"part": part, "actual": actual} | made
         named = {f"input_{name}" if name in own else name: cells[name] for name in ids}
         frame = pd.DataFrame({"part": part, "actual": actual} | named | made)

@@ -8,7 +8,7 @@ import numpy as np
 from bakeoff.decision.evidence import probabilities_in
 from bakeoff.decision.intervals import Bootstrap, Forecast, clearly_worse
 from bakeoff.decision.status import MEANINGS, new_questions
-from bakeoff.decision.summary import Promotion
+from bakeoff.decision.summary import Promotion, cut_of
 from bakeoff.errors import InputError, listing
 from bakeoff.files import write_whole
 from bakeoff.findings import CHECKS
@@ -17,6 +17,7 @@ from bakeoff.runs.replay import Replay
 from bakeoff.runs.stored import StoredRun
 from bakeoff.runs.suspicion import suspicions
 from bakeoff.search.pool import one_quiet_thread
+from bakeoff.task.kinds import name_of
 from bakeoff.task.metrics import METRICS
 
 FEWEST_ROWS = 100
@@ -66,6 +67,8 @@ def _judge(new: StoredRun, live: StoredRun | None) -> Ruling:
         _ = live.model
     except InputError:  # a pickle from other library versions, or damaged files
         return True, f"{why}, and the model of run {live.id} cannot be loaded"
+    if name_of(new.task) != name_of(live.task):
+        return True, f"{why}, and run {live.id} took the target otherwise, so is no yardstick"
     replay = Replay(new, live)
     try:
         suspicion = next(suspicions(replay), None)
@@ -88,10 +91,10 @@ def _soundness(new: StoredRun, live: StoredRun) -> Ruling:
 
 def _comparison(replay: Replay, sound: str) -> Ruling:
     """On held-out rows that are new to both models, or else by what each run promised."""
-    new, live, goal = replay.new, replay.live, replay.new.recipe.goal
+    new, live, goal = replay.new, replay.live, replay.new.task.completed(replay.new.recipe.goal)
     metric, old, task = METRICS[goal.metric], live.task, new.task
     same_positive = old.judged(np.arange(old.outputs)) == task.judged(np.arange(task.outputs))
-    if old.classes.keys != task.classes.keys or not same_positive:
+    if getattr(old.target, "keys", None) != getattr(task.target, "keys", None) or not same_positive:
         return True, f"{sound}, and run {live.id} has other classes, so is no yardstick"
     trained = new.summary["rows"]["train"]
     rows = np.flatnonzero((replay.places >= trained) & replay.untrained)
@@ -99,7 +102,7 @@ def _comparison(replay: Replay, sound: str) -> Ruling:
     second = np.sort(np.bincount(known.label, minlength=2))[-2]
     if len(rows) >= FEWEST_ROWS and second >= FEWEST_OF_A_CLASS:
         held_out = probabilities_in(new.load("test_predictions"))[replay.places[rows] - trained]
-        ours = Forecast(held_out, new.summary["threshold"])
+        ours = Forecast(held_out, cut_of(new.summary))
         bootstrap = Bootstrap(known.truth(task, goal.prevalence), known.clusters())
         theirs = replay.forecast(rows, without=replay.given_up)
         low, high = bootstrap.lead([ours, theirs], metric, metric.sign)
@@ -115,10 +118,10 @@ def _comparison(replay: Replay, sound: str) -> Ruling:
         (new.summary["test"] or {})[goal.metric],
     )
     promised = (replay.promise or {}).get(goal.metric)
-    same_goal = goal == live.recipe.goal or goal.metric == "roc_auc"
+    same_goal = goal == old.completed(live.recipe.goal) or goal.metric == task.usual_metric
     if not (promised and same_goal) or None in (promised["value"], figure["value"]):
         return True, f"{sound}; {few} the score of run {live.id} is no yardstick for it"
-    short = clearly_worse(figure, promised, metric.sign)
+    short = clearly_worse(figure, promised, goal.metric)
     return not short, (
         f"{few} it is {'' if short else 'not '}clearly short of the {metric.label} of run "
         f"{live.id} ({figure['value']:.3f} against {promised['value']:.3f})"

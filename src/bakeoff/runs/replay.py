@@ -95,7 +95,9 @@ class Replay:
     @cached_property
     def _read(self) -> TypedRows:
         """As the live model reads the rows. A column that is gone is empty."""
-        named = self.rows[list(self.spelt.values())].set_axis(list(self.spelt), axis=1)
+        optional = (column.name for column in self.model.schema.optional)
+        spelt = self.spelt | match_columns(optional, self.rows.columns)
+        named = self.rows[list(spelt.values())].set_axis(list(spelt), axis=1)
         gone = {
             column.name: "" for column in self.model.schema.columns if column.name not in self.spelt
         }
@@ -113,17 +115,20 @@ class Replay:
 
     @cached_property
     def labels(self) -> np.ndarray:
-        """By the live model's class numbers, and negative where it has no such class."""
-        return self.model.task.match(self.new.task)[self.known.label]
+        """As the live model has them."""
+        return self.model.task.relabel(self.new.task, self.known.outcome)
 
     @cached_property
     def live_labels(self) -> np.ndarray:
-        return _both_sides(self.live, "observations", ["label"])["label"].to_numpy()
+        known = _both_sides(self.live, "observations")
+        return known["amount" if "amount" in known else "label"].to_numpy()
 
     @cached_property
     def _marks(self) -> tuple[np.ndarray, np.ndarray]:
         """Fingerprints of these rows and of the live run's, by the features that both have."""
-        same = [name for name in self.spelt if name not in self.given_up] or list(self.typed)
+        same = [name for name in self.spelt if name not in self.given_up] or [
+            c.name for c in self.model.schema.columns
+        ]
         return fingerprints(self.typed[same]), fingerprints(
             _both_sides(self.live, "features", same)
         )
@@ -167,7 +172,7 @@ class Replay:
         kinds = {column.name: column.kind for column in self.model.schema.columns}
         blanks = {name: "" if kinds[name] == "text" else np.nan for name in without}
         typed = self.typed.iloc[rows].assign(**blanks)
-        return Forecast(self.model.probabilities(typed), self.model.threshold)
+        return Forecast(self.model.forecast(typed), self.model.threshold)
 
     @cached_property
     def leans_on_given_up(self) -> bool:

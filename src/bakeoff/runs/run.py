@@ -12,7 +12,7 @@ from kedro.pipeline import Pipeline
 
 from bakeoff.access import ANYONE, Access
 from bakeoff.errors import InputError
-from bakeoff.model.classifier import Classifier
+from bakeoff.model.wrapper import TableModel
 from bakeoff.runs.stored import StoredRun
 from bakeoff.runs.study import Study
 
@@ -57,7 +57,7 @@ class Run:
     def _read_from(self, run: StoredRun, catalog: CatalogProtocol) -> None:
         for name in self.needs:
             if name == "model":
-                give(catalog, model=Classifier.of(run.model))
+                give(catalog, model=TableModel.of(run.model))
             elif name == "summary":
                 give(catalog, summary=run.summary)
             elif name in run.manifest.files:

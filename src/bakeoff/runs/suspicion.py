@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import logit
 
+from bakeoff.batch.breaks import times
 from bakeoff.batch.checks import LEANED_ON, broken_columns, shifted_columns
 from bakeoff.decision.intervals import Bootstrap, Interval, clearly_worse
-from bakeoff.errors import count, listing, option, quote
+from bakeoff.errors import count, listing, number, option, quote
 from bakeoff.runs.replay import Replay
 from bakeoff.table.names import match_columns
+from bakeoff.task.classes import Classes
 from bakeoff.task.metrics import METRICS, Truth
 
 _FEWEST_ROWS = 20
@@ -24,16 +26,38 @@ _TOO_GOOD = 0.25  # of the live run's error; an honest new column seldom leaves 
 
 def suspicions(replay: Replay) -> Iterator[str]:
     """The cheap checks come first, since only the first sign is wanted."""
-    for check in (_classes, _size, _columns, _new_leak, _collapse, _shares):
+    checks = [_size, _columns, _new_leak, _collapse]
+    of_classes = isinstance(replay.model.task.target, Classes)
+    for check in [_classes, *checks, _shares] if of_classes else [_level, *checks]:
         yield from check(replay)
+
+
+def _names(replay: Replay) -> list[str]:
+    return replay.live.summary["classes"] or []
+
+
+def _level(replay: Replay) -> Iterator[str]:
+    """Amounts in another unit, with another sign, or reset."""
+    name, then = quote(replay.new.summary["target"]), replay.live_labels
+    for rows, which in ((slice(None), "its"), (replay.added, "its new")):
+        if len(now := replay.labels[rows]) < _FEWEST_ROWS:
+            continue
+        unripe = len(now) < _UNRIPE * len(replay.labels) and now[0] == np.median(then)
+        if not np.ptp(now) and not unripe and np.mean(then == now[0]) ** len(now) < 1e-6:
+            yield f"in all of {which} {len(now):,} rows, {name} is {number(now[0])}"
+        sizes = [np.log(np.abs(each[each != 0])) for each in (now, then)]
+        if min(map(len, sizes)) >= _FEWEST_ROWS:
+            noise = 5 * sizes[1].std() / np.sqrt(len(sizes[0]))
+            if abs(moved := sizes[0].mean() - sizes[1].mean()) > max(np.log(_ODDS), noise):
+                yield f"in {which} rows, {name} is {times(np.exp(moved))}"
 
 
 def _classes(replay: Replay) -> Iterator[str]:
     """Classes that are all renamed are the user's doing, and more of many classes are normal."""
-    old, labels = replay.model.task.classes, replay.new.summary["classes"]
+    old, labels = _names(replay), replay.new.summary["classes"] or []
     present = set(replay.labels[replay.labels >= 0].tolist())
-    lost = [label for at, label in enumerate(old.labels) if at not in present]
-    if present and len(labels) < len(old.labels):
+    lost = [label for at, label in enumerate(old) if at not in present]
+    if present and len(labels) < len(old):
         yield f"it has no rows of {listing(lost)}"
     elif present and replay.new.task.kind != replay.model.task.kind:
         yield f"it has the classes {listing(labels)}, where the live model decides between two"
@@ -50,8 +74,9 @@ def _size(replay: Replay) -> Iterator[str]:
         len(gone) > max(len(features) / 2, 2)
         and replay.new.recipe.derive == replay.live.recipe.derive
     ):
+        skill = replay.model.task.skill[0]
         scores = [run.summary["test"] for run in (replay.new, replay.live)]
-        if scores[0] and scores[1] and clearly_worse(scores[0]["roc_auc"], scores[1]["roc_auc"], 1):
+        if scores[0] and scores[1] and clearly_worse(scores[0][skill], scores[1][skill], skill):
             yield f"it has lost most of its columns: {listing(gone)}"
 
 
@@ -72,24 +97,25 @@ def _new_leak(replay: Replay) -> Iterator[str]:
     known = match_columns([*live["features"], *replay.new.recipe.columns.keep], new["features"])
     fresh = [name for name in new["features"] if name not in known.values()]
     if fresh and live["beats_baseline"] and new["test"] and live["test"]:
-        now, then = new["test"]["roc_auc"], live["test"]["roc_auc"]
-        if 1 - now["value"] < _TOO_GOOD * (1 - then["value"]) and clearly_worse(then, now, 1):
+        skill = replay.model.task.skill[0]
+        now, then = new["test"][skill], live["test"][skill]
+        if 1 - now["value"] < _TOO_GOOD * (1 - then["value"]) and clearly_worse(then, now, skill):
             yield (
-                f"ROC AUC leaps from {then['value']:.3f} to {now['value']:.3f} with the new "
-                f"{listing(fresh)}. Run again with "
+                f"{METRICS[skill].label} leaps from {then['value']:.3f} to {now['value']:.3f} "
+                f"with the new {listing(fresh)}. Run again with "
                 f"{' '.join(option('--keep', name) for name in fresh[:6])} if that is known in time"
             )
 
 
 def _ranking(replay: Replay, chosen: np.ndarray) -> Interval | None:
-    """The live model's ROC AUC on these rows."""
-    rows = np.flatnonzero(chosen & (replay.labels >= 0))
+    """The live model's ROC AUC or R² on these rows."""
+    rows = np.flatnonzero(chosen & replay.model.task.target.is_label(replay.labels))
     rows = rows[:: len(rows) // _MOST_ROWS + 1]
     if len(rows) < _FEWEST_ROWS or len(np.unique(replay.labels[rows])) < 2:
         return None
     truth = Truth(replay.labels[rows], replay.model.task)
     bootstrap = Bootstrap(truth, replay.known.take(rows).clusters())
-    return bootstrap.interval(replay.forecast(rows, []), METRICS["roc_auc"])
+    return bootstrap.interval(replay.forecast(rows, []), METRICS[truth.task.skill[0]])
 
 
 def _collapse(replay: Replay) -> Iterator[str]:
@@ -97,24 +123,27 @@ def _collapse(replay: Replay) -> Iterator[str]:
 
     So it takes a collapse, or a lower score with a change in the table that explains it.
     """
-    if replay.leans_on_given_up and len(replay.spelt) < len(replay.typed.columns):
+    if replay.leans_on_given_up and len(replay.spelt) < len(replay.model.schema.columns):
         return
-    promised = replay.promise["roc_auc"] if replay.promise else None
+    skill, guessing = replay.model.task.skill
+    promised = replay.promise[skill] if replay.promise else None
+    if not guessing and (not promised or (promised["low"] or 0) < 0.1):  # R² needs a good start
+        return
     added, profile = replay.added, replay.profile
     rows = count(int(added.sum()), "new row")
 
     def fell(found: Interval | None) -> bool:
-        return bool(found and promised and clearly_worse(found._asdict(), promised, 1))
+        return bool(found and promised and clearly_worse(found._asdict(), promised, skill))
 
     def scores(found: Interval) -> str:
         against = f", where it promised {promised['value']:.3f}" if promised else ""
-        return f"ROC AUC {found.value:.3f}{against}"
+        return f"{METRICS[skill].label} {found.value:.3f}{against}"
 
     whole = _ranking(replay, replay.untrained) or _ranking(replay, np.ones_like(added))
     new = _ranking(replay, added)
-    if new and new.high < ((0.5 + promised["low"]) / 2 if promised else 0.5):
+    if new and new.high < ((guessing + promised["low"]) / 2 if promised and guessing else guessing):
         yield f"the live model collapses on its {rows}, to {scores(new)}"
-    if whole and whole.high < 0.5:
+    if whole and whole.high < guessing:
         yield f"the live model collapses on its rows, to {scores(whole)}"
     if whole and fell(whole):
         causes = [
@@ -134,7 +163,7 @@ def _collapse(replay: Replay) -> Iterator[str]:
 
 def _shares(replay: Replay) -> Iterator[str]:
     """Lost or reset labels leave the ranking alone, but move every probability."""
-    names, labels, added = replay.model.task.classes.labels, replay.labels, replay.added
+    names, labels, added = _names(replay), replay.labels, replay.added
     if (
         not replay.promise
         or replay.new.recipe.goal.prevalence != replay.live.recipe.goal.prevalence

@@ -27,6 +27,8 @@ from bakeoff.search.candidates import check_recipe
 from bakeoff.table.names import name_key
 from bakeoff.table.values.cells import from_frame
 from bakeoff.task.binary import Binary
+from bakeoff.task.kinds import AnyTask
+from bakeoff.task.multiclass import Multiclass
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +70,7 @@ class Training(Run):
         command = folder.command(self.id)
         if study.env and not (self._reads_recipes_table or self.needs):
             command = shlex.join(["kedro", "run", "--env", study.env])
-        report, last = str(self.path("html_report")), self._last_binary(manifests)
+        report, last = str(self.path("html_report")), self._last_task(manifests)
         give(catalog, run_facts=RunFacts(self.id, study.started, text, report, command, last))
 
     def _forget_unread_table(self) -> None:
@@ -97,11 +99,15 @@ class Training(Run):
                 f"{quote(target)}. Choose another folder with --out."
             )
 
-    def _last_binary(self, manifests: list[Manifest]) -> Binary | None:
-        """Its positive class carries over."""
+    def _last_task(self, manifests: list[Manifest]) -> AnyTask | None:
+        """Its kind carries over, and so does the last positive class."""
         tasks = (StoredRun(self.study.folder, m).task for m in reversed(manifests) if m.result)
-        cut = any(m.result and m.result["threshold"] is not None for m in manifests)
-        return next(task for task in tasks if isinstance(task, Binary)) if cut else None
+        last = next(tasks, None)
+        if not isinstance(last, Multiclass) or all(
+            m.result and m.result["threshold"] is None for m in manifests
+        ):
+            return last
+        return next((task for task in tasks if isinstance(task, Binary)), last)
 
     def _repeatable_recipe(self) -> dict[str, Any]:
         """A frame has no path, so the run keeps a copy of it."""

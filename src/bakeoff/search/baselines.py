@@ -3,14 +3,13 @@
 import numpy as np
 
 from bakeoff.model.learners.models import BASELINE, PERSISTENCE
-from bakeoff.task.base import Task
+from bakeoff.task.metrics import Truth
 from bakeoff.task.observations import Observations
 
 
-def baseline_scores(task: Task, trained: np.ndarray, rows: Observations) -> dict[str, np.ndarray]:
-    """The training shares for every row and, in time order, each row's previous label."""
-    shares = np.tile(task.baseline(trained), (len(rows), 1))
+def baseline_scores(trained: Truth, rows: Observations) -> dict[str, np.ndarray]:
+    """The best single guess for every row and, in time order, each row's previous label."""
+    usual = np.tile(trained.task.baseline(trained), (len(rows), 1))
     if rows.previous is None:
-        return {BASELINE: shares}
-    same = rows.previous[:, None] == np.arange(task.outputs)
-    return {BASELINE: shares, PERSISTENCE: np.where(same.any(axis=1, keepdims=True), same, shares)}
+        return {BASELINE: usual}
+    return {BASELINE: usual, PERSISTENCE: trained.task.repeated(rows.previous, usual)}

@@ -5,24 +5,25 @@ import numpy as np
 from bakeoff.model.design import Candidate
 from bakeoff.model.learners.models import BLEND
 from bakeoff.search.trials import Predictions, Scorer, Trial
-from bakeoff.task.pooling import Pooling, fit_pooling
+from bakeoff.task.metrics import Truth
+from bakeoff.task.pooling import Pooling
 
 _LEAST_SHARE = 0.05  # a smaller part does not repay its time at scoring
 
 
-def blend_shares(scores: dict[str, np.ndarray], labels: np.ndarray) -> dict[str, float]:
-    weights = np.array(fit_pooling(list(scores.values()), labels).weights)
+def blend_shares(scores: dict[str, np.ndarray], truth: Truth) -> dict[str, float]:
+    weights = np.array(truth.task.fit_pooling(list(scores.values()), truth).weights)
     return dict(zip(scores, weights / max(weights.sum(), 1e-12), strict=True))
 
 
 def _weigh(
     names: list[str], predictions: dict[str, Predictions], folds: list[int], scorer: Scorer
 ) -> tuple[list[str], Pooling]:
-    labels = scorer.pooled(predictions[names[0]], folds)[0].labels
+    truth = scorer.pooled(predictions[names[0]], folds)[0]
     scores = {name: scorer.pooled(predictions[name], folds)[1] for name in names}
-    shares = blend_shares(scores, labels)
+    shares = blend_shares(scores, truth)
     members = [name for name in names if shares[name] >= min(_LEAST_SHARE, max(shares.values()))]
-    return members, fit_pooling([scores[name] for name in members], labels, least=0.01)
+    return members, truth.task.fit_pooling([scores[name] for name in members], truth, least=0.01)
 
 
 def blend(

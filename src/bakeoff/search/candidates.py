@@ -1,19 +1,23 @@
 """The candidates that a recipe lists."""
 
+import contextlib
 from typing import Any
 
 from bakeoff.errors import InputError, listing, quote, suggest
 from bakeoff.model.design import Candidate
 from bakeoff.model.learners.models import (
+    AMOUNTS,
     BASELINE,
     BLEND,
     MODELS,
     PERSISTENCE,
+    REGRESSORS,
     check_params,
     find_model,
 )
 from bakeoff.recipe import ModelEntry, Recipe, Search
 from bakeoff.search import portfolio
+from bakeoff.task.base import Task
 from bakeoff.task.classes import Classes
 from bakeoff.task.metrics import find_metric
 
@@ -22,18 +26,23 @@ def entry_name(entry: ModelEntry) -> str:
     return entry.name or entry.model.rpartition(".")[2]
 
 
-def stated_candidates(entries: list[ModelEntry], classes: Classes) -> list[Candidate]:
-    return [
-        Candidate(entry_name(entry), entry.model, with_class_numbers(entry.params, classes))
-        for entry in entries
-        if find_model(entry.model).path
+def stated_candidates(entries: list[ModelEntry], task: Task) -> list[Candidate]:
+    candidates = [
+        portfolio.suited(
+            Candidate(entry_name(e), e.model, with_class_numbers(e.params, task)), task
+        )
+        for e in entries
+        if find_model(e.model).path
     ]
+    for candidate in candidates:
+        check_params(candidate.model, candidate.params)
+    return candidates
 
 
-def with_class_numbers(params: dict[str, Any], classes: Classes) -> dict[str, Any]:
+def with_class_numbers(params: dict[str, Any], task: Task) -> dict[str, Any]:
     """A recipe weighs classes by their labels; models know them by number."""
-    weights = params.get("class_weight")
-    if not isinstance(weights, dict):
+    weights, classes = params.get("class_weight"), task.target
+    if not isinstance(weights, dict) or not isinstance(classes, Classes):
         return params
     by_number = {classes.find(label): weight for label, weight in weights.items()}
     return params | {"class_weight": [by_number.get(at, 1) for at in range(len(classes.labels))]}
@@ -43,10 +52,19 @@ def wants_blend(search: Search) -> bool:
     return search.models is None or any(entry.model == BLEND for entry in search.models)
 
 
+def _check_either_form(name: str, params: dict[str, Any]) -> None:
+    """It is not known yet whether the target is an amount."""
+    if name + AMOUNTS in REGRESSORS:
+        with contextlib.suppress(InputError):
+            return check_params(name + AMOUNTS, params)
+    return check_params(name, params)
+
+
 def check_recipe(recipe: Recipe) -> None:
     """Refuse a wrong metric, model, name or parameter before anything is fitted."""
     search, tuning = recipe.search, recipe.tuning
-    find_metric(recipe.goal.metric)
+    if recipe.goal.metric:
+        find_metric(recipe.goal.metric)
     entries = [entry for entry in search.models or [] if find_model(entry.model).path]
     if search.models and not entries:
         raise InputError("The list of models needs one that learns, such as logistic_regression.")
@@ -57,9 +75,10 @@ def check_recipe(recipe: Recipe) -> None:
             f"The model name {listing(taken)} is in use. Give each model its own name."
         )
     for entry in entries:
-        check_params(entry.model, entry.params)
-    models = {name: name for name, model in MODELS.items() if model.path}
-    models |= {e["name"]: e["model"] for e in portfolio.entries()} if search.models is None else {}
+        _check_either_form(entry.model, entry.params)
+    models = {name: name for name, model in (MODELS | REGRESSORS).items() if model.path}
+    usual = [*portfolio.entries(amounts=False), *portfolio.entries(amounts=True)]
+    models |= {e["name"]: e["model"] for e in usual} if search.models is None else {}
     models |= {entry_name(entry): entry.model for entry in entries}
     for space in tuning.spaces or []:
         if space.model not in models:
@@ -68,4 +87,4 @@ def check_recipe(recipe: Recipe) -> None:
             )
         if not space.grid and not space.ranges:
             raise InputError(f"Tuning {space.model} needs a grid or ranges.")
-        check_params(models[space.model], space.grid | space.ranges)
+        _check_either_form(models[space.model], space.grid | space.ranges)

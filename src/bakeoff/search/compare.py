@@ -34,12 +34,12 @@ def compare(race: Race, candidates: list[Candidate], known: Observations) -> Sea
     folds = sorted({fold for trial in trials for fold in trial.scores})
     for at in folds:
         fold = scorer.folds[at]
-        rows, trained = known.take(fold.check), scorer.truth.labels[fold.fit]
-        for name, scores in baseline_scores(scorer.truth.task, trained, rows).items():
+        rows, trained = known.take(fold.check), scorer.truth.take(fold.fit)
+        for name, scores in baseline_scores(trained, rows).items():
             race.predictions.setdefault(name, {})[at] = scores
             baselines[name] = Candidate(name, name)
     for name, candidate in baselines.items():
-        scored = scorer.fold_scores(race.predictions[name], folds)
+        scored = scorer.fold_scores(race.predictions[name], folds, calibrate=False)
         trials.append(Trial(candidate, scored, status="finished"))
     return SearchResult(trials, race_findings(trials, race))
 

@@ -20,6 +20,7 @@ from bakeoff.model.learners.stopping import Stopper
 from bakeoff.recipe import Preprocess
 from bakeoff.search.folds import Fold
 from bakeoff.table.values.columns import Column
+from bakeoff.task.base import Task
 from bakeoff.task.observations import Observations
 
 _CACHE_BYTES = 700_000_000
@@ -77,7 +78,7 @@ class FoldData:
     folds: list[Fold]
     columns: list[Column]
     preprocess: Preprocess
-    outputs: int
+    task: Task
     seed: int
 
     def __post_init__(self) -> None:
@@ -115,10 +116,8 @@ class FoldData:
 
     def _prepared(self, sample: FoldSample) -> tuple[Any, ...]:
         fit, check = self.rows(sample)
-        labels, units = self.known.label[fit], self.known.unit[fit]
-        features, matrix = fit_features(
-            self.frame.iloc[fit], labels, units, self.columns, self.preprocess
-        )
+        known, frame = self.known.take(fit), self.frame.iloc[fit]
+        features, matrix = fit_features(frame, known, self.columns, self.preprocess)
         return features.outputs, matrix, features.transform(self.frame.iloc[check])
 
     def encoded(self, sample: FoldSample, name: str) -> tuple[Any, ...]:
@@ -126,7 +125,9 @@ class FoldData:
 
         def make() -> tuple[Any, ...]:
             features, fit, check = self._once((sample, None), lambda: self._prepared(sample))
-            encoding = fit_encoding(name, features, fit)
+            encoding = fit_encoding(
+                name, features, fit[self.known.take(self.rows(sample)[0]).repeats()]
+            )
             return encoding.categorical, encoding.transform(fit), encoding.transform(check)
 
         return self._once((sample, name), make)
@@ -165,13 +166,11 @@ def affordable_rows(data: FoldData, job: Job) -> int | None:
 def _fit_and_predict(
     data: FoldData, job: Job, categorical: list[int], fit: np.ndarray, check: np.ndarray
 ) -> FoldResult:
-    fit_rows, check_rows = data.rows(job.sample)
-    candidate, labels = job.candidates[-1], data.known.label
+    (fitting, checking), candidate = map(data.known.take, data.rows(job.sample)), job.candidates[-1]
 
     def fitted(**limits: Any) -> FittedEstimator:
-        shared: dict[str, Any] = {"outputs": data.outputs, "seed": data.seed}
         return fit_estimator(
-            candidate, fit, labels[fit_rows], categorical=categorical, **shared, **limits
+            candidate, fit, fitting, data.task, categorical=categorical, seed=data.seed, **limits
         )
 
     if not candidate.stops_early:
@@ -180,10 +179,12 @@ def _fit_and_predict(
             return FoldResult([estimator.scores(check)])
         name = str(find_model(candidate.model).rounds)
         return FoldResult(estimator.scores_at(check, [c.params[name] for c in job.candidates]))
-    first = parts_of(data.known.unit[check_rows], 2) == 0
-    halves = [(check[half], labels[check_rows][half]) for half in (first, ~first)]
-    stopper = Stopper(candidate.params["learning_rate"], job.deadline)
-    estimator, scores = fitted(stop=(stopper, halves)), np.empty((len(check), data.outputs))
+    first = parts_of(checking.unit, 2) == 0
+    halves = [(check[half], checking.take(half)) for half in (first, ~first)]
+    stopper = Stopper(
+        candidate.params["learning_rate"], job.deadline, relative=fitting.amount is not None
+    )
+    estimator, scores = fitted(stop=(stopper, halves)), np.empty((len(check), data.task.outputs))
     for half, rounds in zip((first, ~first), reversed(stopper.best), strict=True):
         (scores[half],) = estimator.scores_at(check[half], [rounds])
     return FoldResult([scores], rounds=float(np.mean(stopper.best)))

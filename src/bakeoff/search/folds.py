@@ -49,7 +49,7 @@ def read_folds(roles: pd.DataFrame) -> list[Fold]:
             np.flatnonzero(role == _FIT),
             np.flatnonzero(role == _CHECK),
         )
-        for name, role in roles.items()
+        for name, role in roles.filter(like=".").items()
     ]
 
 
@@ -78,7 +78,7 @@ def _by_time(
     if (recipe.repeats or 1) > 1:
         raise InputError("Folds in time order are always the same, so folds.repeats must be 1.")
     moments, period = np.unique(time, return_inverse=True)
-    labels, usable = rows.label, 0
+    labels, usable = rows.outcome, 0
     for splits in range(min(recipe.splits or SPLITS, len(moments) - 1), 0, -1):
         if len(moments) - gap <= len(moments) // (splits + 1) * splits:
             continue
@@ -95,5 +95,5 @@ def _by_time(
     if not usable:
         raise InputError(
             f"The training rows' {count(len(moments), 'timestamp')} leave no window with two "
-            "classes to learn from and later rows to check. Use a finer time or a smaller gap."
+            "outcomes to learn from and later rows to check. Use a finer time or a smaller gap."
         )

@@ -1,19 +1,35 @@
 """Size the default candidates, which `portfolio.yml` lists, to a table."""
 
 import math
+from dataclasses import replace
 from functools import cache
 from importlib import resources
 from typing import Any
 
+import numpy as np
 import yaml
+from scipy import stats
 
 from bakeoff.model.design import Candidate
+from bakeoff.model.learners.models import model_for
+from bakeoff.task.base import Task
+from bakeoff.task.observations import Observations
+from bakeoff.task.regression import Regression
+
+
+def suited(candidate: Candidate, task: Task) -> Candidate:
+    """With its model in the form that the target needs."""
+    model = model_for(candidate.model, amounts=isinstance(task, Regression))
+    plain = model == "linear_regression" and not candidate.on_logs
+    if plain and isinstance(task, Regression) and task.loss.power:
+        return replace(candidate, model="tweedie_regression", params={})
+    return replace(candidate, model=model)
 
 
 @cache
-def entries() -> list[dict[str, Any]]:
+def entries(*, amounts: bool) -> list[dict[str, Any]]:
     text = resources.files(__package__).joinpath("portfolio.yml").read_text(encoding="utf-8")
-    return list(yaml.safe_load(text)["candidates"])
+    return list(yaml.safe_load(text)["amounts" if amounts else "classes"])
 
 
 def _sized(value: Any, sizes: dict[str, int]) -> Any:
@@ -27,13 +43,21 @@ def _sized(value: Any, sizes: dict[str, int]) -> Any:
     return max(value.get("least", 0), min(value.get("most", math.inf), whole))
 
 
-def portfolio(rows: int, columns: int, trees: int) -> list[Candidate]:
-    sizes = {"rows": rows, "columns": columns, "work": rows * max(columns, 10) * trees}
+def _skew(amounts: np.ndarray) -> float:
+    """0 unless the amounts could have a logarithm."""
+    return max(float(stats.skew(amounts)), 0) if amounts.min() >= 0 else 0
+
+
+def portfolio(known: Observations, columns: int, task: Task) -> list[Candidate]:
+    rows, amounts = len(known), isinstance(task, Regression)
+    sizes = {"rows": rows, "columns": columns, "work": rows * max(columns, 10) * task.work}
+    if isinstance(task, Regression):
+        sizes |= {"skew": int(10 * _skew(known.outcome)), "squared": int(task.loss.is_squared)}
     candidates = []
-    for entry in entries():
+    for entry in entries(amounts=amounts):
         if all(low <= sizes[size] <= high for size, (low, high) in entry.get("when", {}).items()):
             params = {name: _sized(value, sizes) for name, value in entry["params"].items()}
             stated = {name: value for name, value in params.items() if value is not None}
             plain = {key: value for key, value in entry.items() if key not in ("when", "params")}
-            candidates.append(Candidate(**plain, params=stated))
+            candidates.append(suited(Candidate(**plain, params=stated), task))
     return candidates

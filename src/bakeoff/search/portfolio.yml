@@ -2,6 +2,8 @@
 #
 #   rows, columns
 #   work       rows times columns (at least 10) times the trees that a booster grows in a round
+#   skew       of an amount that is never negative, in tenths
+#   squared    1 if the metric is RMSE or R², else 0
 #
 # A candidate runs if each size under `when` is within its [least, most]. A parameter is a value,
 # or follows a size:
@@ -22,7 +24,7 @@ shared:
     colsample_bytree: {by: columns, from: {0: 0.6, 301: 0.15}}
     max_bin: {by: columns, from: {0: null, 301: 31}} # null leaves the library's default
 
-candidates:
+classes:
   - {name: logistic_regression, model: logistic_regression, params: *linear}
   - name: lightgbm_shallow
     model: lightgbm
@@ -65,3 +67,59 @@ candidates:
       learning_rate_init: 0.006
       batch_size: 256
       max_iter: {divide: [250000, rows], least: 4, most: 25}
+
+amounts:
+  - {name: linear_regression, model: linear_regression, params: &ridge {alpha: 3.0}}
+  - name: linear_on_logs
+    model: linear_regression
+    on_logs: true
+    when: &skewed {skew: [8, .inf]}
+    params: *ridge
+  - {name: spline_regression, model: spline_regression, when: *narrow, params: *ridge}
+  - name: lightgbm_shallow
+    model: lightgbm
+    stops_early: true
+    params:
+      <<: *booster
+      learning_rate: {<<: *rate, times: 1.5}
+      colsample_bytree: 0.8
+      num_leaves: {by: columns, from: {0: 6, 301: 3}}
+  - name: lightgbm
+    model: lightgbm
+    encoding: levels
+    stops_early: true
+    params: &deep
+      <<: *booster
+      learning_rate: &slow {by: work, from: {0: 0.06, 100000: 0.08, 1000000: 0.15}}
+      num_leaves: {by: rows, from: {0: 24, 5000: 48, 20000: 96}}
+      min_child_samples: {divide: [rows, 100], least: 2, most: 10}
+      colsample_bytree: {by: columns, from: {0: 0.7, 301: 0.15}}
+  - {name: lightgbm_on_logs, model: lightgbm, on_logs: true, stops_early: true, when: *skewed, params: *deep}
+  - name: lightgbm_extra
+    model: lightgbm
+    stops_early: true
+    params: {<<: *deep, learning_rate: {<<: *slow, times: 1.5}, extra_trees: true}
+  - name: extra_trees
+    model: extra_trees
+    params:
+      n_estimators: {by: rows, from: {0: 150, 5000: 70}}
+      min_samples_leaf: {divide: [rows, 40000], plus: 1}
+      max_features: {by: columns, from: {0: 0.7, 31: 0.3, 301: 0.05}}
+  - name: catboost
+    model: catboost
+    when: *narrow
+    stops_early: true
+    params:
+      iterations: 800
+      learning_rate: {<<: *rate, times: 2}
+      depth: 6
+      border_count: 128
+  - name: mlp
+    model: mlp
+    when: {<<: *narrow, rows: [500, .inf]}
+    params:
+      hidden_layer_sizes: [64, 64]
+      alpha: 0.01
+      learning_rate_init: 0.004
+      batch_size: {by: rows, from: {0: 64, 5000: 256}}
+      max_iter: {divide: [800000, rows], least: 4, most: 60}

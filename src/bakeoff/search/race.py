@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bakeoff.errors import count
-from bakeoff.model.learners.models import find_model, import_libraries
+from bakeoff.model.learners.models import find_model, import_libraries, takes_weights
 from bakeoff.search.blend import blend_shares
 from bakeoff.search.evaluator import (
     FoldData,
@@ -63,6 +63,8 @@ class Race:
             most = find_model(trial.candidate.model).most_rows
             if most and rows > most:
                 trial.status, trial.note = "left_out", f"it cannot scale past {most:,} rows"
+            elif self.data.known.weight is not None and not takes_weights(trial.candidate.model):
+                trial.status, trial.note = "left_out", "it cannot take weights"
         if self.deadline < math.inf and not self.portfolio:
             self._size_to_budget(_running(trials))
         if not self.exhaustive and rival is None:
@@ -147,9 +149,9 @@ class Race:
         repeats = {self.scorer.folds[fold].repeat for fold in folds}
         for trial in trials:
             own = self.predictions.get(trial.name, {})
-            # A new fold moves the threshold of its siblings.
+            # A new fold moves the rule of its siblings.
             moved = [at for at in own if self.scorer.folds[at].repeat in repeats]
-            fresh = moved if self.scorer.metric.of_counts else [at for at in folds if at in own]
+            fresh = moved if self.scorer.needs_a_rule else [at for at in folds if at in own]
             trial.scores |= self.scorer.fold_scores(own, sorted(fresh))
 
     def _drop_the_behind(self, trials: list[Trial], rival: Trial | None, done: int) -> None:
@@ -169,7 +171,7 @@ class Race:
             blocks = self._block_scores(truth, scores)
             leads, overlap = {name: blocks[leader.name] - own for name, own in blocks.items()}, 0
         # The blend has use for a model that is behind but errs differently.
-        shares = blend_shares(scores, truth.labels) if self.portfolio and rival is None else {}
+        shares = blend_shares(scores, truth) if self.portfolio and rival is None else {}
         for trial in field:
             if _is_behind(leads[trial.name], overlap) and shares.get(trial.name, 0) < _USEFUL_SHARE:
                 trial.status = "dropped"
@@ -181,8 +183,8 @@ class Race:
         blocks = [order[at::_BLOCKS] for at in range(min(_BLOCKS, len(order)))]
         found = {}
         for name, own in scores.items():
-            threshold = self.scorer.threshold(truth, own)
-            values = [self.scorer.value(truth.take(rows), own[rows], threshold) for rows in blocks]
+            rule = self.scorer.judging_rule(truth, own)
+            values = [self.scorer.value(truth.take(rows), own[rows], rule) for rows in blocks]
             found[name] = self.scorer.metric.sign * np.array(values)
         return found
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pandas as pd
 
@@ -12,12 +13,14 @@ from bakeoff.search.evaluator import FoldData
 from bakeoff.search.folds import read_folds
 from bakeoff.search.pool import open_pool
 from bakeoff.search.race import Race
+from bakeoff.search.stakes import read_stakes
 from bakeoff.search.trials import Scorer
 from bakeoff.task.observations import Observations
 
 
 def make_scorer(train: Observations, roles: pd.DataFrame, audit: Audit, recipe: Recipe) -> Scorer:
-    return Scorer(train.truth(audit.task, recipe.goal.prevalence), read_folds(roles), recipe.goal)
+    truth = replace(train.truth(audit.task, recipe.goal.prevalence), stakes=read_stakes(roles))
+    return Scorer(truth, read_folds(roles), recipe.goal)
 
 
 def model_seed(recipe: Recipe) -> int:
@@ -40,7 +43,7 @@ def open_race(
         scorer.folds,
         audit.columns,
         recipe.preprocess,
-        audit.task.outputs,
+        audit.task,
         model_seed(recipe),
     )
     with open_pool(data, run.jobs, run.scheduler) as pool:

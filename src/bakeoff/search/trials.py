@@ -1,17 +1,17 @@
 """A trial is one candidate's record on the folds. The scorer turns its predictions into scores."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from bakeoff.model.design import Candidate
+from bakeoff.model.design import Candidate, Rule
 from bakeoff.recipe import Goal
 from bakeoff.search.folds import Fold
 from bakeoff.task.metrics import METRICS, Metric, Truth, score
-from bakeoff.task.pooling import scale_odds
+from bakeoff.task.worth import decides_by_gain, least_gain
 
 ALPHA = 0.05
 
@@ -75,7 +75,7 @@ class Scorer:
 
     @property
     def odds(self) -> list[float] | None:
-        return self.truth.task.odds(self.truth.labels, self.truth.prevalence)
+        return self.truth.task.odds(self.truth)
 
     @property
     def overlap(self) -> float:
@@ -90,25 +90,51 @@ class Scorer:
         repeat = self.folds[fold].repeat
         return [at for at in sorted(among) if at != fold and self.folds[at].repeat == repeat]
 
-    def threshold(self, truth: Truth, scores: np.ndarray) -> float | None:
-        return (
-            truth.task.choose_threshold(truth, scores, self.goal) if self.metric.of_counts else None
+    def rule(self, truth: Truth, own: np.ndarray, *, calibrate: bool = True) -> Rule:
+        """The one that would ship, going by these rows."""
+        odds, fixed, task = self.odds, self.goal.threshold, truth.task
+        if fixed is not None:
+            # A stated threshold cuts the model's own scores, so it moves with the odds.
+            factor = odds[truth.acted_on] if odds else None
+            moved = fixed * factor / (fixed * factor + 1 - fixed) if factor else fixed
+            return Rule(None, odds, moved)
+        rule = Rule(task.calibration(truth, own) if calibrate else None, odds, None)
+        if not decides_by_gain(self.goal):
+            return replace(
+                rule, threshold=task.choose_threshold(truth, rule.probabilities(own), self.goal)
+            )
+        expected = rule.forecast(own, task, truth.stakes)[:, task.outputs]
+        least = least_gain(expected, truth.weigh()[0], self.goal.capacity)
+        return replace(rule, threshold=least, by_gain=True)
+
+    @property
+    def needs_a_rule(self) -> bool:
+        """A threshold; or a calibration, for a model that cannot train for the metric."""
+        return bool(self.metric.of_counts) or (
+            self.metric.of_amounts and self.goal.metric not in ("rmse", "r2")
         )
 
-    def value(self, truth: Truth, scores: np.ndarray, threshold: float | None) -> float:
-        if not self.metric.of_counts:
-            scores = scale_odds(scores, self.odds)
-        return float(self.metric(score(truth, scores, threshold))[0])
+    def judging_rule(self, truth: Truth, own: np.ndarray, *, calibrate: bool = True) -> Rule:
+        """As much of the rule as the metric depends on."""
+        if not self.needs_a_rule:
+            return Rule(None, self.odds, None)
+        if self.metric.of_amounts or decides_by_gain(self.goal):
+            return self.rule(truth, own, calibrate=calibrate)
+        return Rule(None, None, truth.task.choose_threshold(truth, own, self.goal))
 
-    def fold_scores(self, predictions: Predictions, folds: list[int]) -> dict[int, float | None]:
-        """Where the metric needs a threshold, a fold takes it from its siblings."""
+    def value(self, truth: Truth, own: np.ndarray, rule: Rule) -> float:
+        forecast = rule.forecast(own, truth.task, truth.stakes)
+        return float(self.metric(score(truth, forecast, rule.threshold))[0])
+
+    def fold_scores(
+        self, predictions: Predictions, folds: list[int], *, calibrate: bool = True
+    ) -> dict[int, float | None]:
+        """Where the metric needs a rule, a fold takes it from its siblings."""
         scores: dict[int, float | None] = {}
         for fold in folds:
-            threshold = self.goal.threshold
-            if self.metric.of_counts and threshold is None:
-                others = self.siblings(fold, predictions) or [fold]
-                threshold = self.threshold(*self.pooled(predictions, others))
-            value = self.value(*self.pooled(predictions, [fold]), threshold)
+            others = (self.needs_a_rule and self.siblings(fold, predictions)) or [fold]
+            rule = self.judging_rule(*self.pooled(predictions, others), calibrate=calibrate)
+            value = self.value(*self.pooled(predictions, [fold]), rule)
             scores[fold] = None if np.isnan(value) else value
         return scores
 

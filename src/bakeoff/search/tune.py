@@ -13,9 +13,10 @@ from bakeoff.model.learners.models import find_model
 from bakeoff.recipe import Range, Space, Tuning
 from bakeoff.search.candidates import with_class_numbers
 from bakeoff.search.compare import SearchResult, race_findings
+from bakeoff.search.portfolio import suited
 from bakeoff.search.race import Race
 from bakeoff.search.trials import Scorer, Trial
-from bakeoff.task.classes import Classes
+from bakeoff.task.base import Task
 
 MOST_POINTS = 5_000
 _CHEAP_CELLS = 400_000  # larger tables are tuned only where the recipe asks
@@ -48,19 +49,20 @@ def points(space: Space, seed: int) -> list[dict[str, Any]]:
 def _nearby(candidate: Candidate) -> list[dict[str, Any]]:
     found = []
     for name, factors in find_model(candidate.model).nearby.items():
-        own = candidate.params[name]
+        if (own := candidate.params.get(name)) is None:
+            continue
         values = np.array(factors) * own
         values = values.round().clip(1).astype(int) if isinstance(own, int) else values.round(6)
         found += [{name: value} for value in values.tolist() if value != own]
     return found
 
 
-def _variant(base: Candidate, point: dict[str, Any], classes: Classes) -> Candidate:
+def _variant(base: Candidate, point: dict[str, Any], task: Task) -> Candidate:
     shown = ", ".join(f"{name}={value}" for name, value in point.items())
     return replace(
         base,
         name=f"{base.name}({shown})",
-        params=base.params | with_class_numbers(point, classes),
+        params=base.params | with_class_numbers(point, task),
         stops_early=base.stops_early and find_model(base.model).rounds not in point,
         tuned_from=base.name,
         tuned=point,
@@ -71,16 +73,16 @@ def tune(race: Race, compared: list[Trial], tuning: Tuning) -> SearchResult:
     """Variants race against the leader, so those of a weak model are soon dropped."""
     leader = race.scorer.ranked([trial for trial in compared if trial.contends])[0]
     known = {trial.name: trial.candidate for trial in compared}
+    task = race.scorer.truth.task
     wanted = [
-        (known.get(space.model) or Candidate(space.model, space.model), point)
+        (known.get(space.model) or suited(Candidate(space.model, space.model), task), point)
         for space in tuning.spaces or []
         for point in points(space, race.data.seed)
     ]
-    task = race.scorer.truth.task
-    cells, classes = race.data.frame.size * task.work, task.classes
+    cells = race.data.frame.size * task.work
     if tuning.spaces is None and race.portfolio and cells <= _CHEAP_CELLS:
         wanted = [(leader.candidate, point) for point in _nearby(leader.candidate)]
-    variants = {c.name: c for c in (_variant(base, point, classes) for base, point in wanted)}
+    variants = {c.name: c for c in (_variant(base, point, task) for base, point in wanted)}
     trials = [Trial(candidate) for candidate in variants.values()]
     race.run(trials, rival=leader)
     return SearchResult(trials, race_findings(trials, race))

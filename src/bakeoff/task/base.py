@@ -1,57 +1,87 @@
 """All that differs between kinds of target. Other code asks the task, and never which one it is.
 
-Labels are class numbers, and scores have one row per case and one column per output.
+Labels are class numbers, or amounts. Scores have one row per case and one column per output. A
+*forecast* is those scores followed by any columns that a model adds: an amount's range, or the
+expected gain of acting.
 """
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from bakeoff.task.classes import Classes
-
 if TYPE_CHECKING:
     from bakeoff.recipe import Goal
+    from bakeoff.task.amounts import Amounts
+    from bakeoff.task.classes import Classes
     from bakeoff.task.metrics import Metric, Scored, Truth
+    from bakeoff.task.pooling import Pooling
 
 
-@dataclass(frozen=True)
 class Task(ABC):
-    classes: Classes
-
-    @property
-    def outputs(self) -> int:
-        return len(self.classes.labels)
-
-    @property
-    @abstractmethod
-    def positive_label(self) -> str | None: ...
+    usual_metric: ClassVar[str]
+    # A metric that is 1 at best, whatever the target, and its value for a model that knows nothing.
+    skill: ClassVar[tuple[str, float]]
 
     @property
     @abstractmethod
+    def target(self) -> Classes | Amounts: ...
+
+    @property
+    @abstractmethod
+    def outputs(self) -> int: ...
+
+    @property
+    def positive_label(self) -> str | None:
+        return None
+
+    @property
     def work(self) -> int:
         """How many trees a booster grows in a round."""
+        return 1
+
+    def completed(self, goal: Goal) -> Goal:
+        return goal.model_copy(update={"metric": goal.metric or self.usual_metric})
 
     @abstractmethod
     def check_goal(self, goal: Goal) -> None:
         """Refuse a goal that this target does not allow."""
 
-    def baseline(self, trained: np.ndarray) -> np.ndarray:
-        """The scores of a model that knows only the training labels."""
-        return np.bincount(trained, minlength=self.outputs) / len(trained)
+    @abstractmethod
+    def metrics(self, scored: Scored) -> list[str]:
+        """Those that apply."""
 
     @abstractmethod
-    def choose_threshold(self, truth: Truth, scores: np.ndarray, goal: Goal) -> float | None: ...
+    def baseline(self, trained: Truth) -> np.ndarray:
+        """The scores of a model that knows only the training labels."""
+
+    @abstractmethod
+    def repeated(self, previous: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+        """The scores of repeating the last period's label, where there is one."""
+
+    @abstractmethod
+    def fit_pooling(self, scores: Sequence[np.ndarray], truth: Truth, least: float = 0) -> Pooling:
+        """A blend whose weights are at least so large."""
+
+    @abstractmethod
+    def pooling(self, weights: list[float], biases: list[float]) -> Pooling: ...
+
+    @abstractmethod
+    def calibration(self, truth: Truth, own: np.ndarray) -> Pooling | None:
+        """None unless it gains clearly more than its few parameters would by chance."""
+
+    def choose_threshold(self, truth: Truth, scores: np.ndarray, goal: Goal) -> float | None:
+        return None
 
     @abstractmethod
     def decide(self, scores: np.ndarray, threshold: float | None) -> np.ndarray: ...
 
-    def odds(self, trained: np.ndarray, prevalence: float | None) -> list[float] | None:
-        """Per class, the factor that corrects the scores of a model trained on these labels."""
+    def odds(self, trained: Truth) -> list[float] | None:
+        """Per class, the factor that corrects the scores of a model trained on these rows."""
         return None
 
     def reweigh(self, truth: Truth, weights: np.ndarray) -> np.ndarray:
@@ -60,45 +90,49 @@ class Task(ABC):
 
     @abstractmethod
     def judged(self, labels: np.ndarray) -> list[int]:
-        """The classes that a metric is about, each against the rest."""
+        """The outputs that a metric is about; for classes, each against the rest."""
+
+    def measure(self, metric: Metric, scored: Scored) -> np.ndarray:
+        assert metric.of_rows is not None
+        return metric.of_rows(scored)
 
     @abstractmethod
-    def measure(self, metric: Metric, scored: Scored) -> np.ndarray: ...
-
-    @property
-    @abstractmethod
-    def label_metric(self) -> str:
-        """The usual metric for predicted labels."""
+    def rival_metric(self, goal: Goal) -> str:
+        """By which a model meets the last period's label, which comes with no scores."""
 
     @abstractmethod
     def focus(self, scores: np.ndarray) -> np.ndarray:
-        """Per row, the class whose probability explanations and checks are about."""
+        """Per row, the output that explanations and checks are about."""
 
     def main_score(self, scores: np.ndarray) -> np.ndarray:
         return scores[np.arange(len(scores)), self.focus(scores)]
 
     @abstractmethod
-    def confusion(self, table: np.ndarray) -> Any:
-        """A table of true by predicted classes, as the summary holds it."""
+    def output_name(self, output: int) -> str:
+        """As in "that raises the ..."."""
 
     @abstractmethod
+    def errors(self, labels: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        """Per row: whether it is wrong, or by how much."""
+
+    @abstractmethod
+    def details(self, scored: Scored) -> dict[str, Any]:
+        """What a test holds besides its metrics."""
+
     def shares(self, scored: Scored) -> dict[str, float]:
         """The share of the rows with each kind of result."""
+        return {}
 
     @abstractmethod
-    def match(self, other: Task) -> np.ndarray:
-        """For each of another task's classes, the number of the same class here, or -1."""
+    def relabel(self, other: Task, labels: np.ndarray) -> np.ndarray:
+        """Another task's labels as this one has them, with no label where it has no such one."""
 
+    @abstractmethod
     def shown(self, labels: np.ndarray, *, as_text: bool = False) -> pd.Series:
         """In the type that the table's labels had."""
-        as_text = as_text or self.classes.native == "str"
-        values = pd.array(self.classes.labels, dtype="str") if as_text else self.classes.values
-        return pd.Series(values[labels])
 
+    @abstractmethod
     def columns(
-        self, scores: np.ndarray, threshold: float | None, *, as_text: bool = False
+        self, forecast: np.ndarray, threshold: float | None, *, as_text: bool = False
     ) -> dict[str, pd.Series]:
         """Those of a scored file."""
-        predicted = self.shown(self.decide(scores, threshold), as_text=as_text)
-        pairs = zip(self.classes.labels, scores.T, strict=True)
-        return {"prediction": predicted} | {f"probability_{x}": pd.Series(p) for x, p in pairs}

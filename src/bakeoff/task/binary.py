@@ -1,33 +1,30 @@
 """Two classes, one of which is acted on."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
-import pandas as pd
 
 from bakeoff.errors import InputError, listing, quote
 from bakeoff.recipe import Goal
-from bakeoff.task.base import Task
+from bakeoff.task.classification import Classification
 from bakeoff.task.metrics import Metric, Scored, Truth
 from bakeoff.task.threshold import best_threshold
 
 
 @dataclass(frozen=True)
-class Binary(Task):
+class Binary(Classification):
     positive: int
     guessed: bool = False  # taken to be the rarer class
     kind: Literal["binary"] = "binary"
+    label_metric: ClassVar[str] = "f1"
 
     @property
     def positive_label(self) -> str:
         return self.classes.labels[self.positive]
 
-    @property
-    def work(self) -> int:
-        return 1
-
     def check_goal(self, goal: Goal) -> None:
+        super().check_goal(goal)
         if goal.gain and self.guessed:
             raise InputError(
                 f"Gains depend on which class of {quote(self.classes.column)} is the positive one. "
@@ -41,19 +38,17 @@ class Binary(Task):
             return goal.threshold
         return best_threshold(truth, scores[:, self.positive], goal)
 
-    def most_moved(self, changes: np.ndarray) -> int:
-        return self.positive
-
     def decide(self, scores: np.ndarray, threshold: float | None) -> np.ndarray:
         if threshold is None:
-            return scores.argmax(axis=1)
-        return np.where(scores[:, self.positive] > threshold, self.positive, 1 - self.positive)
+            return scores[:, :2].argmax(axis=1)
+        cut = scores[:, self.positive if scores.shape[1] == 2 else -1]  # see worth.with_gain
+        return np.where(cut > threshold, self.positive, 1 - self.positive)
 
-    def odds(self, trained: np.ndarray, prevalence: float | None) -> list[float] | None:
+    def odds(self, trained: Truth) -> list[float] | None:
         """Elkan (2001), The foundations of cost-sensitive learning."""
-        if prevalence is None:
+        if (prevalence := trained.prevalence) is None:
             return None
-        share = float(np.mean(trained == self.positive))
+        share = float(self.baseline(trained)[self.positive])
         factor = prevalence / (1 - prevalence) * (1 - share) / share
         return [factor if label == self.positive else 1.0 for label in (0, 1)]
 
@@ -73,10 +68,6 @@ class Binary(Task):
         assert metric.of_rows is not None
         return metric.of_rows(scored)
 
-    @property
-    def label_metric(self) -> str:
-        return "f1"
-
     def focus(self, scores: np.ndarray) -> np.ndarray:
         return np.full(len(scores), self.positive)
 
@@ -91,9 +82,9 @@ class Binary(Task):
             n: float((getattr(counts, n) / counts.rows)[0, 0]) for n in ("tp", "fp", "fn", "tn")
         }
 
-    def match(self, other: Task) -> np.ndarray:
+    def match(self, other: Classification) -> np.ndarray:
         """Two classes match up under other names too: by one that stays, or by the positive."""
-        places = pd.Index(self.classes.keys).get_indexer(other.classes.keys)
+        places = super().match(other)
         if isinstance(other, Binary):
             stays = np.flatnonzero(places >= 0)
             at, here = (

@@ -46,6 +46,12 @@ class Classes:
         gap = keys.isin([*self.gaps, *(cells.GAP_WORDS - set(self.keys))])
         return np.where(gap, UNLABELLED, np.where(codes < 0, UNKNOWN, codes))[positions]
 
+    def is_label(self, labels: np.ndarray) -> np.ndarray:
+        return labels >= 0
+
+    def strays(self, column: pd.Series, labels: np.ndarray) -> pd.Series:
+        return column[labels == UNKNOWN]
+
     def find(self, label: Label) -> int:
         hits = np.flatnonzero(cells.holds(pd.Series(self.labels, dtype="str"), [label]))
         if len(hits) != 1:
@@ -55,14 +61,14 @@ class Classes:
 
 
 def find_classes(
-    column: pd.Series, *, held_as: Native | None, markers_stated: bool, is_category: bool
+    column: pd.Series, *, held_as: Native | None, markers_stated: bool
 ) -> tuple[Classes, list[Finding]]:
     name = str(column.name)
     levels = cells.spellings(column)
     gaps = [] if markers_stated else _gap_keys(levels.index)
     unlabelled = len(column) - int(levels.drop(gaps)["rows"].sum())
     levels = cells.spellings(column[~cells.holds(column, gaps)]) if gaps else levels
-    _refuse_unusable(name, levels, is_category)
+    _refuse_unusable(name, levels)
     labels = list(levels["label"])
     native = _native(levels["label"], held_as)
     notes = []
@@ -102,23 +108,15 @@ def _gap_keys(keys: pd.Index) -> list[str]:
     return words if coded.all() else [key for key in words if key not in _COULD_BE_A_CLASS]
 
 
-def _refuse_unusable(name: str, levels: pd.DataFrame, is_category: bool) -> None:
+def _refuse_unusable(name: str, levels: pd.DataFrame) -> None:
     rows, labels = int(levels["rows"].sum()), list(levels["label"])
     if len(levels) < 2:
         found = f"only one class, {quote(labels[0])}" if labels else "no labels"
         raise InputError(f"{quote(name)} has {found}. A target needs two classes or more.")
-    values = read_numbers(levels["label"].astype("str"))
-    if not is_category and np.isfinite(values).mean() > 0.9:
-        fractions = bool((values[np.isfinite(values)] % 1).any())
-        if len(levels) > (10 if fractions or len(levels) > rows / 3 else 30):
-            raise InputError(
-                f"{quote(name)} has {len(levels):,} different numbers, so it looks like an amount, "
-                "not a class. Choose another target, or type it as a category in columns.types."
-            )
     if len(levels) > MAX_CLASSES:
         raise InputError(
             f"{quote(name)} has {len(levels):,} different values; the limit is {MAX_CLASSES} "
-            "classes. Choose another target."
+            "classes. Choose another target or, for an amount, pass --task regression."
         )
     if (levels["rows"] > 1).sum() < 2:
         single = list(levels.loc[levels["rows"] == 1, "label"])

@@ -5,7 +5,7 @@ the mean over the classes that occur, each against the rest.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from scipy import sparse
 
 from bakeoff.errors import InputError, quote, suggest
 from bakeoff.task.base import Task
+from bakeoff.task.losses import Loss
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,12 @@ class Truth:
     task: Task
     gains: np.ndarray | None = None  # per row: if passed over, if acted on
     prevalence: float | None = None
+    weights: np.ndarray | None = None
+    stakes: np.ndarray | None = None  # as they could be known in advance; see worth.with_gain
 
     def take(self, rows: np.ndarray) -> "Truth":
-        gains = None if self.gains is None else self.gains[rows]
-        return Truth(self.labels[rows], self.task, gains, self.prevalence)
+        arrays = {name: x[rows] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+        return replace(self, **arrays)
 
     @property
     def acted_on(self) -> int:
@@ -36,9 +39,8 @@ class Truth:
 
     def weigh(self, weights: np.ndarray | None = None) -> np.ndarray:
         """Weightings of the rows, by default one even one, with the classes' real shares."""
-        return self.task.reweigh(
-            self, np.ones((1, len(self.labels))) if weights is None else weights
-        )
+        weights = np.ones((1, len(self.labels))) if weights is None else weights
+        return self.task.reweigh(self, weights if self.weights is None else weights * self.weights)
 
 
 @dataclass(frozen=True)
@@ -146,7 +148,7 @@ def _log_loss(scored: Scored) -> np.ndarray:
 
 def _brier(scored: Scored) -> np.ndarray:
     classes = scored.truth.task.outputs
-    errors = ((scored.scores - np.eye(classes)[scored.truth.labels]) ** 2).sum(axis=1)
+    errors = ((scored.scores[:, :classes] - np.eye(classes)[scored.truth.labels]) ** 2).sum(axis=1)
     return scored.mean(errors / 2 if classes == 2 else errors)
 
 
@@ -156,9 +158,31 @@ class Metric:
     of_counts: Callable[[Counts], np.ndarray] | None = None  # set if it depends on a threshold
     of_rows: Callable[[Scored], np.ndarray] | None = None  # for more classes, or no threshold
     sign: int = 1  # -1 where lower is better
+    of_amounts: bool = False
+    bounds: tuple[float, float] = (0, 1)
 
     def __call__(self, scored: Scored) -> np.ndarray:
         return scored.truth.task.measure(self, scored)
+
+
+def _mean_loss(name: str, scored: Scored) -> np.ndarray:
+    asked: Loss = vars(scored.truth.task)["loss"]
+    return scored.mean(replace(asked, metric=name).of(scored.truth.labels, scored.predicted))
+
+
+def _loss(name: str, label: str, power: float = 1) -> Metric:
+    return Metric(label, None, lambda s: _mean_loss(name, s) ** power, -1, True, (0, np.inf))
+
+
+def _r2(scored: Scored) -> np.ndarray:
+    apart = scored.truth.labels - scored.truth.labels.mean()
+    variance = scored.mean(apart**2) - scored.mean(apart) ** 2
+    return 1 - _mean_loss("rmse", scored) / np.where(variance > 0, variance, np.nan)
+
+
+def _coverage(scored: Scored) -> np.ndarray:
+    (_, low, high), actual = scored.scores.T, scored.truth.labels
+    return scored.mean((low <= actual) & (actual <= high))
 
 
 def _recall(c: Counts) -> np.ndarray:
@@ -192,14 +216,26 @@ METRICS = {
     "fdr": Metric("False discovery rate", lambda c: ratio(c.fp, c.fp + c.tp), sign=-1),
     "for": Metric("False omission rate", lambda c: ratio(c.fn, c.fn + c.tn), sign=-1),
     "threat_score": Metric("Threat score", lambda c: ratio(c.tp, c.tp + c.fn + c.fp)),
-    "mcc": Metric("MCC", _two_class_mcc, _mcc),
-    "log_loss": Metric("Log loss", of_rows=_log_loss, sign=-1),
-    "brier": Metric("Brier score", of_rows=_brier, sign=-1),
-    "gain": Metric("Gain per row", lambda c: ratio(c.gain, c.rows)),
+    "mcc": Metric("MCC", _two_class_mcc, _mcc, bounds=(-1, 1)),
+    "log_loss": Metric("Log loss", of_rows=_log_loss, sign=-1, bounds=(0, np.inf)),
+    "brier": Metric("Brier score", of_rows=_brier, sign=-1, bounds=(0, 2)),
+    "gain": Metric("Gain per row", lambda c: ratio(c.gain, c.rows), bounds=(-np.inf, np.inf)),
+    "rmse": _loss("rmse", "RMSE", 0.5),
+    "mae": _loss("mae", "MAE"),
+    "r2": Metric("R²", of_rows=_r2, of_amounts=True, bounds=(-np.inf, 1)),
+    "rmsle": _loss("rmsle", "RMSLE", 0.5),
+    "mape": _loss("mape", "MAPE"),
+    "poisson_deviance": _loss("poisson_deviance", "Poisson deviance"),
+    "gamma_deviance": _loss("gamma_deviance", "Gamma deviance"),
+    "tweedie_deviance": _loss("tweedie_deviance", "Tweedie deviance"),
+    "pinball": _loss("pinball", "Pinball loss"),
+    "coverage": Metric("Coverage of the 90% range", of_rows=_coverage, of_amounts=True),
 }
 
 
 def find_metric(name: str) -> Metric:
+    if name == "coverage":
+        raise InputError("Coverage describes the ranges, and cannot rank models. Choose another.")
     if name not in METRICS:
         raise InputError(f"There is no metric {quote(name)}. {suggest(name, METRICS)}")
     return METRICS[name]
@@ -211,5 +247,4 @@ def score(truth: Truth, scores: np.ndarray, threshold: float | None) -> Scored:
 
 def measure(scored: Scored) -> dict[str, np.ndarray]:
     """Every metric that applies."""
-    names = [name for name in METRICS if name != "gain" or scored.truth.gains is not None]
-    return {name: METRICS[name](scored) for name in names}
+    return {name: METRICS[name](scored) for name in scored.truth.task.metrics(scored)}

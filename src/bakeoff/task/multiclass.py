@@ -1,37 +1,31 @@
 """Three classes or more. The likeliest is predicted, and a metric is the mean over the classes."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
-import pandas as pd
 
 from bakeoff.errors import InputError, quote
 from bakeoff.recipe import Goal
-from bakeoff.task.base import Task
-from bakeoff.task.metrics import METRICS, Metric, Scored, Truth
+from bakeoff.task.classification import Classification
+from bakeoff.task.metrics import METRICS, Metric, Scored
 
 
 @dataclass(frozen=True)
-class Multiclass(Task):
+class Multiclass(Classification):
     kind: Literal["multiclass"] = "multiclass"
-
-    @property
-    def positive_label(self) -> None:
-        return None
+    label_metric: ClassVar[str] = "accuracy"
 
     @property
     def work(self) -> int:
         return self.outputs
 
     def check_goal(self, goal: Goal) -> None:
+        super().check_goal(goal)
         if stated := goal.stated(*(key for key in Goal.model_fields if key != "metric")):
             raise InputError(
                 f"goal.{stated[0]} needs two classes, but {quote(self.classes.column)} has more."
             )
-
-    def choose_threshold(self, truth: Truth, scores: np.ndarray, goal: Goal) -> None:
-        return None
 
     def decide(self, scores: np.ndarray, threshold: float | None) -> np.ndarray:
         return scores.argmax(axis=1)
@@ -45,10 +39,6 @@ class Multiclass(Task):
         assert metric.of_counts is not None
         return np.nan_to_num(metric.of_counts(scored.counts)).mean(axis=1)
 
-    @property
-    def label_metric(self) -> str:
-        return "accuracy"
-
     def focus(self, scores: np.ndarray) -> np.ndarray:
         return scores.argmax(axis=1)
 
@@ -57,6 +47,3 @@ class Multiclass(Task):
 
     def shares(self, scored: Scored) -> dict[str, float]:
         return {"right": float(METRICS["accuracy"](scored)[0])}
-
-    def match(self, other: Task) -> np.ndarray:
-        return pd.Index(self.classes.keys).get_indexer(other.classes.keys)

@@ -12,10 +12,18 @@ from bakeoff.task.metrics import Truth
 _FEWEST_CLUSTERS = 3
 
 
+def strata_of(outcome: np.ndarray) -> np.ndarray:
+    """Classes as they are, and amounts by fifths."""
+    if outcome.dtype.kind != "f":
+        return outcome
+    fifths = (pd.Series(outcome).rank(pct=True).to_numpy() * 5 - 1e-9).astype(int)
+    return np.unique(fifths, return_inverse=True)[1]
+
+
 @dataclass(frozen=True, eq=False)
 class Observations:
     row: np.ndarray  # the place in the table
-    label: np.ndarray
+    label: np.ndarray  # the class, or the band of the amount: splits and samples keep its shares
     unit: np.ndarray  # rows of one unit (relatives, or a group) stay on one side of every split
     group: np.ndarray | None = None
     time: np.ndarray | None = None
@@ -23,10 +31,34 @@ class Observations:
     previous: np.ndarray | None = None  # the label of the last period
     gain_passed: np.ndarray | None = None
     gain_acted: np.ndarray | None = None
+    amount: np.ndarray | None = None
+    weight: np.ndarray | None = None
     kin: np.ndarray | None = None  # related rows, where they are not kept together as units
 
     def __len__(self) -> int:
         return len(self.row)
+
+    @classmethod
+    def of(cls, outcome: np.ndarray) -> Self:
+        own = np.arange(len(outcome))
+        amount = outcome if outcome.dtype.kind == "f" else None
+        return cls(own, strata_of(outcome), own, amount=amount)
+
+    @property
+    def outcome(self) -> np.ndarray:
+        return self.label if self.amount is None else self.amount
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self)) if self.weight is None else self.weight
+
+    def repeats(self) -> np.ndarray | slice:
+        """Each row about as often as it weighs, for whatever cannot take weights."""
+        if self.weight is None:
+            return slice(None)
+        whole = not (self.weight % 1).any() and self.weight.sum() <= max(3 * len(self), 100_000)
+        times = self.weight if whole else 2 * self.weight / self.weight.mean()
+        return np.repeat(np.arange(len(self)), times.round().clip(1).astype(int))
 
     def _arrays(self) -> dict[str, np.ndarray]:
         return {name: values for name, values in vars(self).items() if values is not None}
@@ -48,7 +80,7 @@ class Observations:
     def truth(self, task: Task, prevalence: float | None = None) -> Truth:
         passed, acted = self.gain_passed, self.gain_acted
         gains = None if passed is None or acted is None else np.column_stack([passed, acted])
-        return Truth(self.label, task, gains, prevalence)
+        return Truth(self.outcome, task, gains, prevalence, self.weight)
 
     def clusters(self) -> np.ndarray:
         """Rows that rise and fall together: a group, a block of time, or copies of one row."""

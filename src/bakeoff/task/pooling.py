@@ -1,5 +1,6 @@
-"""A weighted geometric mean of probabilities: a blend of several models, or one's calibration.
+"""A blend of several models, or one's calibration.
 
+Amounts are summed with weights, and probabilities get a weighted geometric mean.
 With one model and two classes this is Platt scaling on the logit. The general form is the
 logarithmic opinion pool of Genest and Zidek (1986).
 """
@@ -19,19 +20,28 @@ _MOST_CELLS = 60_000
 class Pooling:
     weights: list[float]
     biases: list[float]
-    floor: float
+    floor: float | None
+    linear: bool = False
 
     def __call__(self, scores: Sequence[np.ndarray]) -> np.ndarray:
-        mixed = sum(w * np.log(s + self.floor) for w, s in zip(self.weights, scores, strict=True))
+        if self.linear:
+            total = np.tensordot(self.weights, np.array(scores), 1) + self.biases
+            return np.asarray(total if self.floor is None else np.maximum(total, self.floor))
+        mixed = sum(
+            w * np.log(s + (self.floor or 0)) for w, s in zip(self.weights, scores, strict=True)
+        )
         return softmax(mixed + np.array(self.biases), axis=1)
 
 
-def fit_pooling(scores: Sequence[np.ndarray], labels: np.ndarray, least: float = 0.0) -> Pooling:
+def fit_pooling(
+    scores: Sequence[np.ndarray], labels: np.ndarray, least: float, weights: np.ndarray | None
+) -> Pooling:
     """Minimise log loss over weights of at least `least`, and one bias per class."""
     models, classes = len(scores), scores[0].shape[1]
     rarer = len(labels) - np.bincount(labels).max()
     some = slice(None, None, min(len(labels) * classes // _MOST_CELLS, rarer // 2_000) + 1)
     labels = labels[some]
+    counts = np.ones(len(labels)) if weights is None else weights[some]
     logs = np.stack([np.log(each[some].T + FLOOR).ravel() for each in scores])
     wanted = np.eye(classes)[labels].T
     even = np.append(np.full(models, 1 / models), np.zeros(classes))
@@ -40,10 +50,10 @@ def fit_pooling(scores: Sequence[np.ndarray], labels: np.ndarray, least: float =
 
     def loss(x: np.ndarray) -> tuple[float, np.ndarray]:
         logged = log_softmax((x[:models] @ logs).reshape(classes, -1) + x[models:, None], axis=0)
-        errors = np.exp(logged) - wanted
+        errors = (np.exp(logged) - wanted) * counts
         slope = np.append(logs @ errors.ravel(), errors.sum(axis=1)) + pull * (x - even)
-        total = pull @ (x - even) ** 2 / 2 - (logged * wanted).sum()
-        return total / len(labels), slope / len(labels)
+        total = pull @ (x - even) ** 2 / 2 - (logged * wanted * counts).sum()
+        return total / counts.sum(), slope / counts.sum()
 
     bounds = [(least, None)] * models + [(None, None)] * classes
     found = minimize(loss, even, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6).x

@@ -26,7 +26,7 @@ def threshold_curve(truth: Truth, scores: np.ndarray) -> tuple[np.ndarray, Count
 
 def objective(goal: Goal) -> str:
     """The metric that the threshold maximises, where no other rule sets it."""
-    if METRICS[goal.metric].of_counts:
+    if goal.metric and METRICS[goal.metric].of_counts:
         return goal.metric
     return "gain" if goal.gain else "f1"
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from bakeoff.model.features.words import fit_words
 from bakeoff.recipe import Preprocess
 from bakeoff.table.names import match_columns
 from bakeoff.table.values.columns import Column
+from bakeoff.task.observations import Observations
 
 FEW_LEVELS = 42
 _PAIRED, _PAIRED_ROWS = 8, 200_000  # so many columns get rates by pair, up to so many rows
@@ -27,14 +29,16 @@ CrossFitted = tuple[Operation, list[Feature], Values]
 
 
 def fit_features(
-    frame: pd.DataFrame,
-    labels: np.ndarray,
-    units: np.ndarray,
-    columns: list[Column],
-    recipe: Preprocess,
+    frame: pd.DataFrame, known: Observations, columns: list[Column], recipe: Preprocess
 ) -> tuple[Features, np.ndarray]:
     """Also gives these rows' matrix, in which all that learns from labels is cross-fitted."""
-    labels, parts = signal.main_classes(labels), signal.parts_of(units)
+    if known.weight is not None:
+        rows = np.asarray(known.repeats())
+        repeated = replace(known.take(rows), weight=None)
+        found, matrix = fit_features(frame.iloc[rows], repeated, columns, recipe)
+        return found, matrix[np.unique(rows, return_index=True)[1]]
+    labels, parts = signal.main_classes(known.label), signal.parts_of(known.unit)
+    wanted = labels if known.amount is None else signal.tamed(known.amount)
     by_name = {column.name: column for column in columns}
     steps = [
         (s, by_name[n]) for s in recipe.steps for n in match_columns(s.columns, by_name).values()
@@ -52,10 +56,10 @@ def fit_features(
     plain += [each for column in rest for each in _plain(column, typed[column.name])]
     fitted: list[CrossFitted] = [(op, features, op(typed)) for op, features in plain]
     fitted += _rates(
-        typed, [c for c in rest if _wants_rates(typed, c, labels, parts)], labels, parts
+        typed, [c for c in rest if _wants_rates(typed, c, labels, parts)], wanted, parts
     )
     for name in (column.name for column in rest if column.kind == "text"):
-        words, scores = fit_words(typed[name], labels, parts)
+        words, scores = fit_words(typed[name], wanted, parts)
         fitted.append((words, [Feature(name, f"{name} (words)", "rate")] * len(scores.T), scores.T))
     operations, features, blocks = zip(*fitted, strict=True)
     outputs = list(itertools.chain.from_iterable(features))
@@ -112,15 +116,16 @@ def rates_of(encoder: TargetEncoder, sources: list[list[str]], base: int) -> lis
 def _rates(
     typed: Typed, rated: list[Column], labels: np.ndarray, parts: np.ndarray
 ) -> Iterator[CrossFitted]:
-    """Of each rated column and, with two classes, of each pair of many-valued ones."""
+    """Of each rated column and, with two classes or an amount, of each pair of many-valued ones."""
     if not rated:
         return
     many = [column.name for column in rated if not _has_few_levels(column)][:_PAIRED]
-    two = labels.max() < 2
+    two = labels.dtype.kind == "f" or labels.max() < 2
+    what = "mean" if labels.dtype.kind == "f" else "class rate"
     pairs = list(itertools.combinations(many, 2)) if two and len(labels) <= _PAIRED_ROWS else []
     sources = [[column.name] for column in rated] + [list(pair) for pair in pairs]
-    features = [_rate_feature(column) for column in rated]
-    features += [Feature(a, f"{a} with {b} (class rate)", "rate") for a, b in pairs]
+    features = [_rate_feature(column, what) for column in rated]
+    features += [Feature(a, f"{a} with {b} ({what})", "rate") for a, b in pairs]
     kind = "continuous" if two else "multiclass"
     encoder = TargetEncoder(target_type=kind, smooth=10.0, cv=PredefinedSplit(parts))
     keys = np.column_stack([ops.rate_key(typed, columns, _PAIR_BASE) for columns in sources])
@@ -130,8 +135,8 @@ def _rates(
         yield operation, [feature] * len(block), block
 
 
-def _rate_feature(column: Column) -> Feature:
-    name = f"{column.name} (class rate)"
+def _rate_feature(column: Column, what: str) -> Feature:
+    name = f"{column.name} ({what})"
     if _has_few_levels(column):
         return Feature(column.name, name, "level_rate", (*column.labels, "(empty)"))
     return Feature(column.name, name, "rate")

@@ -24,6 +24,13 @@ def main_classes(labels: np.ndarray, most: int = _MAIN_CLASSES) -> np.ndarray:
     return np.unique(labels, return_inverse=True)[1]
 
 
+def tamed(amounts: np.ndarray) -> np.ndarray:
+    """Standardised, with the few wildest pulled in."""
+    clipped = amounts.clip(*np.quantile(amounts, [0.002, 0.998]))
+    clipped = clipped if clipped.std() else amounts
+    return np.asarray((clipped - clipped.mean()) / (clipped.std() or 1))
+
+
 def by_value(values: np.ndarray) -> np.ndarray:
     return pd.factorize(values, use_na_sentinel=False)[0]
 

@@ -44,7 +44,9 @@ def fit_words(text: pd.Series, labels: np.ndarray, parts: np.ndarray) -> tuple[W
     """Also gives each row's scores per class, from a fit that did not see it."""
     tfidf = TfidfVectorizer(max_features=20_000, sublinear_tf=True, token_pattern=_pattern(text))
     words = tfidf.fit_transform(list(text.str.slice(0, _LONGEST) + _ENDING))
-    wanted = np.eye(labels.max() + 1)[labels][:, int(labels.max() == 1) :]
+    wanted = labels[:, None]  # amounts
+    if labels.dtype.kind != "f":
+        wanted = np.eye(labels.max() + 1)[labels][:, int(labels.max() == 1) :]
     scores = np.zeros(wanted.shape)
     for part in np.unique(parts):
         inside = parts == part

@@ -9,8 +9,9 @@ import numpy as np
 from scipy.special import softmax
 
 from bakeoff.model.learners.stopping import Stopper
+from bakeoff.task.losses import Loss
 
-Halves = list[tuple[np.ndarray, np.ndarray]]  # the rows and labels that a booster stops by
+Halves = list[tuple[np.ndarray, np.ndarray, np.ndarray | None]]  # to stop by: rows, labels, weights
 
 
 def from_margins(margins: np.ndarray) -> np.ndarray:
@@ -24,6 +25,10 @@ def from_margins(margins: np.ndarray) -> np.ndarray:
 def both_classes(scores: np.ndarray) -> np.ndarray:
     """With two classes, libraries give the second one's probability alone."""
     return scores if scores.ndim == 2 else np.column_stack([1 - scores, scores])
+
+
+def amounts_of(predicted: Any) -> np.ndarray:
+    return np.asarray(predicted, dtype=float).reshape(-1, 1)
 
 
 def scores_of(estimator: Any, rows: np.ndarray) -> np.ndarray:
@@ -47,6 +52,10 @@ class Learner(ABC):
     def fit_options(self, categorical: list[int], deadline: float) -> dict[str, Any]:
         return {}
 
+    def loss_params(self, name: str, loss: Loss) -> dict[str, Any]:
+        """Those by which the class of this name trains for a loss. None are needed for squares."""
+        return {}
+
     def stop_options(self, stopper: Stopper, halves: Halves) -> dict[str, Any]:
         raise TypeError("it cannot stop early")
 
@@ -63,6 +72,12 @@ class Learner(ABC):
     ) -> list[np.ndarray]:
         """A booster's scores after each of these numbers of rounds."""
 
+    def amounts(self, estimator: Any, rows: np.ndarray) -> np.ndarray:
+        return amounts_of(estimator.predict(rows))
+
     @abstractmethod
-    def as_data(self, estimator: Any) -> Any:
+    def amounts_at(self, estimator: Any, rows: np.ndarray, rounds: int) -> np.ndarray: ...
+
+    @abstractmethod
+    def as_data(self, estimator: Any, amounts: bool) -> Any:
         """A predictor that holds no pickle, or None if the estimator has no such form."""

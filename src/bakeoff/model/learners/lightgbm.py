@@ -8,14 +8,16 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from bakeoff.bundle import file_of
-from bakeoff.model.learners.base import Halves, Learner, both_classes
+from bakeoff.model.learners.base import Halves, Learner, amounts_of, both_classes
 from bakeoff.model.learners.stopping import Stopper
+from bakeoff.task.losses import Loss
 
 
 @dataclass(frozen=True, eq=False)
 class LightGBMTrees:
     file: Annotated[bytes, *file_of("txt")]
     form: Literal["lightgbm"] = "lightgbm"
+    amounts: bool = False
 
     @cached_property
     def _booster(self) -> Any:
@@ -24,7 +26,8 @@ class LightGBMTrees:
         return lightgbm.Booster(model_str=self.file.decode())
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return both_classes(self._booster.predict(rows, num_threads=1))
+        found = self._booster.predict(rows, num_threads=1) if len(rows) else np.empty(0)
+        return amounts_of(found) if self.amounts else both_classes(found)
 
 
 class LightGBM(Learner):
@@ -45,13 +48,24 @@ class LightGBM(Learner):
             if not stopper.goes_on(env.iteration + 1, [result[2] for result in results]):
                 raise EarlyStopException(env.iteration, results)
 
-        rows, labels = zip(*halves, strict=True)
-        return {"eval_X": rows, "eval_y": labels, "callbacks": [after_round]}
+        rows, labels, weights = zip(*halves, strict=True)
+        weighted = {} if weights[0] is None else {"eval_sample_weight": list(weights)}
+        return {"eval_X": rows, "eval_y": labels, "callbacks": [after_round], **weighted}
+
+    def loss_params(self, name: str, loss: Loss) -> dict[str, Any]:
+        if loss.metric == "tweedie_deviance":
+            return {"objective": "tweedie", "tweedie_variance_power": loss.power}
+        if loss.power:
+            return {"objective": loss.metric.removesuffix("_deviance")}
+        return {"objective": "quantile", "alpha": loss.share} if loss.share else {}
+
+    def amounts_at(self, estimator: Any, rows: np.ndarray, rounds: int) -> np.ndarray:
+        return amounts_of(estimator.predict(rows, num_iteration=rounds))
 
     def scores_at(
         self, estimator: Any, rows: np.ndarray, rounds: Sequence[int]
     ) -> list[np.ndarray]:
         return [estimator.predict_proba(rows, num_iteration=number) for number in rounds]
 
-    def as_data(self, estimator: Any) -> LightGBMTrees:
-        return LightGBMTrees(estimator.booster_.model_to_string().encode())
+    def as_data(self, estimator: Any, amounts: bool) -> LightGBMTrees:
+        return LightGBMTrees(estimator.booster_.model_to_string().encode(), amounts=amounts)

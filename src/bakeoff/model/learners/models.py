@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sklearn.utils.validation import has_fit_parameter
@@ -110,12 +110,47 @@ MODELS = {
 }
 
 
+def _for_amounts(name: str) -> ModelKind:
+    return replace(MODELS[name], path=MODELS[name].path.replace("Classifier", "Regressor"))
+
+
+_RIDGE: dict[str, Any] = {"nearby": {"alpha": (0.1, 10)}}
+_BOTH = "sgd decision_tree knn adaboost random_forest extra_trees gradient_boosting mlp lightgbm"
+_BOTH += " hist_gradient_boosting xgboost catboost"
+AMOUNTS = ":amounts"  # after the name of a model that has a form for classes too
+REGRESSORS = {name + AMOUNTS: _for_amounts(name) for name in _BOTH.split()} | {
+    "linear_regression": ModelKind(_LINEAR + "Ridge", "scaled", 1, 0.1, **_RIDGE),
+    "lasso": ModelKind(_LINEAR + "Lasso", "scaled", 1, 0.2, {"alpha": 0.005}),
+    "elastic_net": ModelKind(_LINEAR + "ElasticNet", "scaled", 1, 0.2, {"alpha": 0.005}),
+    "tweedie_regression": ModelKind(
+        _LINEAR + "TweedieRegressor", "scaled", 1, 0.2, {"alpha": 1e-3}
+    ),
+    "spline_regression" + AMOUNTS: ModelKind(_LINEAR + "Ridge", "splines", 3, 0.2, **_RIDGE),
+    "svr": ModelKind("sklearn.svm.SVR", "scaled", 5, 5, most_rows=50_000),
+}
+
+
+def model_for(name: str, *, amounts: bool) -> str:
+    """The form of a named model that suits the target."""
+    if amounts and name + AMOUNTS in REGRESSORS:
+        return name + AMOUNTS
+    if name in (MODELS if amounts else REGRESSORS) and find_model(name).path:
+        own, other = ("classes", "an amount") if amounts else ("an amount", "classes")
+        instead = "linear_regression" if amounts else "logistic_regression"
+        raise InputError(
+            f"{name} predicts {own}, but the target is taken as {other}. Choose another model, "
+            f"such as {instead}, or pass --task."
+        )
+    return name
+
+
 def find_model(name: str) -> ModelKind:
-    if name in MODELS:
-        return MODELS[name]
+    if found := MODELS.get(name) or REGRESSORS.get(name):
+        return found
     if "." not in name:
-        raise InputError(f"There is no model {quote(name)}. {suggest(name, MODELS)}")
-    listed = next((model for model in MODELS.values() if model.path == name), None)
+        names = [*MODELS, *(each for each in REGRESSORS if AMOUNTS not in each)]
+        raise InputError(f"There is no model {quote(name)}. {suggest(name, names)}")
+    listed = next((model for model in (MODELS | REGRESSORS).values() if model.path == name), None)
     return listed or ModelKind(name, "scaled", 9, 2)
 
 
@@ -126,7 +161,7 @@ def _estimator_class(model: ModelKind) -> Any:
     except (ImportError, AttributeError, ValueError, TypeError) as error:
         raise InputError(f"The model {quote(model.path)} cannot be imported: {error}.") from None
     if not all(hasattr(found, method) for method in ("fit", "predict", "get_params")):
-        raise InputError(f"{quote(model.path)} is not a scikit-learn classifier.")
+        raise InputError(f"{quote(model.path)} is not a scikit-learn estimator.")
     return found
 
 
@@ -137,16 +172,23 @@ def import_libraries(models: Iterable[str]) -> None:
             _estimator_class(model)
 
 
+def takes_weights(name: str) -> bool:
+    return bool(has_fit_parameter(_estimator_class(find_model(name)), "sample_weight"))
+
+
 def check_params(name: str, params: Mapping[str, Any]) -> None:
     """Refuse a parameter that the model does not have, before anything is fitted."""
     model = find_model(name)
     kind = _estimator_class(model)
     known = model.learner.parameters(kind)
-    if has_fit_parameter(kind, "sample_weight"):
+    if takes_weights(name) and name not in REGRESSORS:
         known.add("class_weight")
     for key in params:
         if key not in known:
-            raise InputError(f"{name} has no parameter {quote(key)}. {suggest(key, sorted(known))}")
+            raise InputError(
+                f"{name.removesuffix(AMOUNTS)} has no parameter {quote(key)}. "
+                f"{suggest(key, sorted(known))}"
+            )
 
 
 def make_estimator(name: str, params: Mapping[str, Any], seed: int) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 
 from bakeoff.bundle import file_of
 from bakeoff.errors import InputError
-from bakeoff.model.learners.base import scores_of
+from bakeoff.model.learners.base import amounts_of, scores_of
 from bakeoff.model.libraries import check_versions, versions_of
 
 # Nothing says that an estimator can predict in two threads, and some of scikit-learn's change the
@@ -24,6 +24,7 @@ class Pickled:
     file: Annotated[bytes, *file_of("pkl")]
     libraries: dict[str, str]
     form: Literal["pickle"] = "pickle"
+    amounts: bool = False
 
     @cached_property
     def estimator(self) -> Any:
@@ -35,10 +36,12 @@ class Pickled:
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         with _ONE_AT_A_TIME:
+            if self.amounts:
+                return amounts_of(self.estimator.predict(rows))
             return scores_of(self.estimator, rows)
 
 
-def pickled(estimator: Any) -> Pickled:
+def pickled(estimator: Any, amounts: bool) -> Pickled:
     modules = set()
 
     class Watching(pickle.Pickler):
@@ -48,4 +51,5 @@ def pickled(estimator: Any) -> Pickled:
 
     file = io.BytesIO()
     Watching(file, protocol=5).dump(estimator)
-    return Pickled(file.getvalue(), versions_of({m for m in modules if isinstance(m, str)}))
+    libraries = versions_of({m for m in modules if isinstance(m, str)})
+    return Pickled(file.getvalue(), libraries, amounts=amounts)

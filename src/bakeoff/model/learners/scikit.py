@@ -1,5 +1,7 @@
 """scikit-learn, whose linear models, nets and forests are stored as arrays."""
 
+import itertools
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,8 +10,9 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from bakeoff.bundle import Array
-from bakeoff.model.learners.base import Learner, both_classes, from_margins
+from bakeoff.model.learners.base import Learner, amounts_of, both_classes, from_margins
 from bakeoff.model.learners.forest import Forest, forest_of
+from bakeoff.task.losses import Loss
 
 _ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "identity": lambda x: x,
@@ -17,7 +20,7 @@ _ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "tanh": np.tanh,
     "logistic": expit,
 }
-_FORESTS = ("RandomForestClassifier", "ExtraTreesClassifier", "DecisionTreeClassifier")
+_FORESTS = ("RandomForest", "ExtraTrees", "DecisionTree")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +30,14 @@ class Layers:
     slopes: list[Array]
     intercepts: list[Array]
     activation: Literal["identity", "relu", "tanh", "logistic"] = "identity"
-    output: Literal["logits", "margins"] = "logits"
+    output: Literal["logits", "margins", "amount", "logarithm"] = "logits"
     form: Literal["layers"] = "layers"
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         for at, (slopes, intercepts) in enumerate(zip(self.slopes, self.intercepts, strict=True)):
             rows = (_ACTIVATIONS[self.activation](rows) if at else rows) @ slopes + intercepts
+        if self.output in ("amount", "logarithm"):
+            return rows if self.output == "amount" else np.exp(rows.clip(max=300))
         if self.output == "margins":
             return from_margins(rows if rows.shape[1] > 1 else rows[:, 0])
         return softmax(rows, axis=1) if rows.shape[1] > 1 else both_classes(expit(rows[:, 0]))
@@ -49,18 +54,33 @@ class Scikit(Learner):
             found |= {number: staged} if number in rounds else {}
         return [found.get(number, staged) for number in rounds]
 
-    def as_data(self, estimator: Any) -> Layers | Forest | None:
+    def loss_params(self, name: str, loss: Loss) -> dict[str, Any]:
+        boosts = {"HistGradientBoostingRegressor": "quantile", "GradientBoostingRegressor": "alpha"}
+        if loss.share and name in boosts:
+            return {"loss": "quantile", boosts[name]: loss.share}
+        if loss.power and name == "HistGradientBoostingRegressor":
+            return {"loss": "gamma" if loss.power == 2 else "poisson"}
+        return {"power": loss.power, "link": "log"} if loss.power and "Tweedie" in name else {}
+
+    def amounts_at(self, estimator: Any, rows: np.ndarray, rounds: int) -> np.ndarray:
+        return amounts_of(deque(itertools.islice(estimator.staged_predict(rows), rounds), 1)[0])
+
+    def as_data(self, estimator: Any, amounts: bool) -> Layers | Forest | None:
         kind = type(estimator)
         if not kind.__module__.startswith("sklearn."):
             return None
-        if kind.__name__ in _FORESTS:
+        if kind.__name__.startswith(_FORESTS):
             return forest_of(
                 [each.tree_ for each in getattr(estimator, "estimators_", [estimator])]
             )
-        if kind.__name__ == "MLPClassifier":
-            return Layers(estimator.coefs_, estimator.intercepts_, estimator.activation)
+        if kind.__name__.startswith("MLP"):
+            layers = estimator.coefs_, estimator.intercepts_, estimator.activation
+            return Layers(*layers, output="amount" if amounts else "logits")
         if not hasattr(estimator, "coef_") or not hasattr(estimator, "intercept_"):
             return None
         slopes, intercepts = np.atleast_2d(estimator.coef_).T, np.atleast_1d(estimator.intercept_)
+        if amounts:
+            on_logs = getattr(estimator, "link", None) == "log"
+            return Layers([slopes], [intercepts], output="logarithm" if on_logs else "amount")
         logits = hasattr(estimator, "predict_proba")
         return Layers([slopes], [intercepts], output="logits" if logits else "margins")

@@ -8,13 +8,15 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from bakeoff.bundle import file_of
-from bakeoff.model.learners.base import Learner, both_classes
+from bakeoff.model.learners.base import Learner, amounts_of, both_classes
+from bakeoff.task.losses import Loss
 
 
 @dataclass(frozen=True, eq=False)
 class XGBoostTrees:
     file: Annotated[bytes, *file_of("ubj")]
     form: Literal["xgboost"] = "xgboost"
+    amounts: bool = False
 
     @cached_property
     def _booster(self) -> Any:
@@ -23,7 +25,7 @@ class XGBoostTrees:
         return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.file))
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return both_classes(self._booster.inplace_predict(rows))
+        return (amounts_of if self.amounts else both_classes)(self._booster.inplace_predict(rows))
 
 
 class XGBoost(Learner):
@@ -32,7 +34,19 @@ class XGBoost(Learner):
     ) -> list[np.ndarray]:
         return [estimator.predict_proba(rows, iteration_range=(0, number)) for number in rounds]
 
-    def as_data(self, estimator: Any) -> XGBoostTrees | None:
+    def loss_params(self, name: str, loss: Loss) -> dict[str, Any]:
+        if loss.metric == "tweedie_deviance":
+            return {"objective": "reg:tweedie", "tweedie_variance_power": loss.power}
+        if loss.power:
+            return {"objective": "count:poisson" if loss.power == 1 else "reg:gamma"}
+        return (
+            {"objective": "reg:quantileerror", "quantile_alpha": loss.share} if loss.share else {}
+        )
+
+    def amounts_at(self, estimator: Any, rows: np.ndarray, rounds: int) -> np.ndarray:
+        return amounts_of(estimator.predict(rows, iteration_range=(0, rounds)))
+
+    def as_data(self, estimator: Any, amounts: bool) -> XGBoostTrees | None:
         if estimator.missing == estimator.missing:  # a stated marker is no part of the file
             return None
-        return XGBoostTrees(bytes(estimator.get_booster().save_raw("ubj")))
+        return XGBoostTrees(bytes(estimator.get_booster().save_raw("ubj")), amounts=amounts)

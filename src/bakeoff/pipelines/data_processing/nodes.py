@@ -26,9 +26,9 @@ def start_run(reading: Reading, recipe: Recipe) -> RunFacts:
 
 
 def encode_labels(
-    raw_table: pd.DataFrame, reading: Reading, recipe: Recipe
+    raw_table: pd.DataFrame, reading: Reading, run_facts: RunFacts, recipe: Recipe
 ) -> tuple[pd.DataFrame, Observations, Timeline, Labelling]:
-    return label_rows(raw_table, reading, recipe)
+    return label_rows(raw_table, reading, recipe, run_facts.last_task)
 
 
 def split_table(

@@ -1,7 +1,7 @@
 from kedro.pipeline import Pipeline
 
 from bakeoff.pipelines.data_processing import nodes
-from bakeoff.pipelines.wiring import node, stage
+from bakeoff.pipelines.wiring import HINT, node, stage
 from bakeoff.recipe import Recipe
 
 STAGE = "data_processing"
@@ -16,17 +16,17 @@ def create_pipeline() -> Pipeline:
             node(
                 nodes.encode_labels,
                 ["derived_columns", "observations", "timeline", "labelling"],
-                ["table", "target", "columns", "derive", "split"],
+                ["table", "target", "columns", "derive", "split", f"goal.metric{HINT}"],
             ),
             node(
                 nodes.split_table,
                 [*sides, "problem"],
-                ["target", "split", "goal.gain", "seed"],
+                ["target", "split", "goal.gain", "goal.of_amounts", "seed"],
             ),
             node(
                 nodes.audit_columns,
                 ["audit", "train_features"],
-                ["table", "columns", "preprocess", "split"],
+                ["table", "columns", "preprocess", "split", "goal.gain"],
             ),
             node(nodes.type_test_rows, "test_features"),
         ],

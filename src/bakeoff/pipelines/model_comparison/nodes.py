@@ -8,12 +8,16 @@ from bakeoff.search.candidates import stated_candidates
 from bakeoff.search.compare import SearchResult, compare
 from bakeoff.search.portfolio import portfolio
 from bakeoff.search.setup import open_race
+from bakeoff.search.stakes import with_stakes
 from bakeoff.search.trials import predictions_frame
 from bakeoff.task.observations import Observations
 
 
-def make_folds(train_observations: Observations, recipe: Recipe) -> pd.DataFrame:
-    return folds.make_folds(train_observations, recipe.folds, recipe.split, recipe.seed)
+def make_folds(
+    train_features: pd.DataFrame, train_observations: Observations, audit: Audit, recipe: Recipe
+) -> pd.DataFrame:
+    roles = folds.make_folds(train_observations, recipe.folds, recipe.split, recipe.seed)
+    return with_stakes(roles, train_features, train_observations, audit, recipe.goal.gain)
 
 
 def compare_models(
@@ -26,8 +30,8 @@ def compare_models(
 ) -> tuple[SearchResult, pd.DataFrame]:
     task, train = audit.task, train_observations
     task.check_goal(recipe.goal)
-    stated = stated_candidates(recipe.search.models or [], task.classes)
-    candidates = stated or portfolio(len(train), len(audit.columns), task.work)
+    stated = stated_candidates(recipe.search.models or [], task)
+    candidates = stated or portfolio(train, len(audit.columns), task)
     with open_race(train_features, train, fold_roles, audit, recipe, run_facts.started) as race:
         compared = compare(race, candidates, train)
     return compared, predictions_frame(race.predictions, race.scorer)

@@ -8,7 +8,7 @@ def create_pipeline() -> Pipeline:
     return stage(
         "model_comparison",
         [
-            node(nodes.make_folds, "fold_roles", ["folds", "split", "seed"]),
+            node(nodes.make_folds, "fold_roles", ["folds", "split", "goal.gain", "seed"]),
             node(
                 nodes.compare_models,
                 ["compared", "compared_predictions"],

@@ -5,8 +5,8 @@ from bakeoff.decision.choice import Choice
 from bakeoff.decision.drivers import Drivers
 from bakeoff.decision.evidence import Evidence
 from bakeoff.decision.final import Assessment, Final, Side
-from bakeoff.decision.summary import Summary
-from bakeoff.model.classifier import Classifier
+from bakeoff.decision.summary import Summary, cut_of
+from bakeoff.model.wrapper import TableModel
 from bakeoff.recipe import Recipe
 from bakeoff.report import page, tables
 from bakeoff.report.facts import RunFacts
@@ -28,12 +28,12 @@ def fit_and_test(
     timeline: Timeline,
     run_facts: RunFacts,
     recipe: Recipe,
-) -> tuple[Classifier, Assessment, pd.DataFrame, Drivers]:
+) -> tuple[TableModel, Assessment, pd.DataFrame, Drivers]:
     clock = Clock(run_facts.started, recipe.run.budget)
     final = Final(run_facts.id, clock, audit, audit.schema(timeline), choice, recipe)
     train, test = Side(train_features, train_observations), Side(test_features, test_observations)
     model, assessment, predictions, drivers = final.fit_and_test(train, test, chosen_predictions)
-    return Classifier.of(model), assessment, predictions, drivers
+    return TableModel.of(model), assessment, predictions, drivers
 
 
 def summarise_run(
@@ -50,7 +50,7 @@ def summarise_run(
 
 
 def _evidence(predictions: pd.DataFrame, summary: Summary, audit: Audit) -> Evidence:
-    return Evidence.read(predictions, audit.task, summary["threshold"], summary["prevalence"])
+    return Evidence.read(predictions, audit.task, cut_of(summary), summary["prevalence"])
 
 
 def draw_plots(

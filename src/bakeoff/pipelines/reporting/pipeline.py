@@ -5,6 +5,7 @@ from bakeoff.pipelines.wiring import node, stage
 
 SEARCH_PLOTS = ["box", "time", "tuning"]
 MODEL_PLOTS = ["confusion", "mosaic", "roc", "precision", "gains", "lift", "calibration"]
+MODEL_PLOTS += ["predicted", "errors", "coverage"]
 
 
 def _datasets(plots: list[str]) -> dict[str, str]:
