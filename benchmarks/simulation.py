@@ -119,6 +119,31 @@ def grouped_table(seed: int, timed: bool) -> dict:
     return {f"by {'time' if timed else 'group'}: {name}": value for name, value in found.items()}
 
 
+def amounts_table(seed: int, noise: bool) -> dict:
+    """Errors that are normal, that grow with a column, or that are skewed."""
+    random = np.random.default_rng([seed, 4 + noise])
+    rows, shape = [500, 1_000, 2_000, 5_000][seed % 4], seed % 3
+    slopes, bend = random.normal(0, 0.7, 5), random.choice([0, 0.5])
+
+    def draw(size: int) -> pd.DataFrame:
+        x, error = random.normal(size=(size, 5)), random.normal(size=size)
+        mean = (0 if noise else 1) * (x @ slopes + bend * x[:, 0] * x[:, 1])
+        shapes = mean + error, mean + error * np.exp(0.3 * x[:, 2]), np.exp(mean / 4 + error / 2)
+        return pd.DataFrame(x, columns=list("abcde")).assign(y=shapes[shape])
+
+    recipe = {"search": {"models": ["linear_regression", MODELS[-1]]}, "run": {"jobs": 1}}
+    run = in_memory(draw(rows), recipe | {"target": {"column": "y"}, "seed": seed}, "summary")
+    if noise:
+        return {"noise called useful": run["summary"]["beats_baseline"]}
+    fresh, test = draw(30_000), run["summary"]["test"]
+    errors, (low, high) = run["model"].predict(fresh) - fresh["y"], run["model"].predict_range(fresh).T
+    truth = {"rmse": np.sqrt(np.mean(errors**2)), "mae": errors.abs().mean()}
+    truth |= {"r2": 1 - truth["rmse"] ** 2 / fresh["y"].var()}
+    truth |= {"coverage": fresh["y"].between(low, high).mean()}
+    found = {f"{n} interval holds": test[n]["low"] <= x <= test[n]["high"] for n, x in truth.items()}
+    return found | {"share within the 90% range": truth["coverage"]}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -126,12 +151,13 @@ def main() -> None:
     )
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--grouped", action="store_true", help="split by group, and by time")
+    parser.add_argument("--amounts", action="store_true", help="predict an amount")
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.tables)
     cases = [(seed, False) for seed in seeds] + [(seed, True) for seed in seeds[: len(seeds) // 2]]
     if options.grouped:
         cases = [(seed, timed) for seed in seeds for timed in (False, True)]
-    job = grouped_table if options.grouped else one_table
+    job = grouped_table if options.grouped else amounts_table if options.amounts else one_table
     results = pd.DataFrame(Parallel(-1)(delayed(job)(*case) for case in cases), dtype=float)
     print(results.agg(["mean", "count"]).T.round(4).to_string())
 

@@ -11,7 +11,7 @@ import yaml
 from kit import ROOT, customers, invoke, saved
 
 import bakeoff
-from bakeoff.model.learners.models import MODELS
+from bakeoff.model.learners.models import MODELS, REGRESSORS
 from bakeoff.recipe import Part, Recipe
 from bakeoff.task.metrics import METRICS
 
@@ -25,6 +25,7 @@ def blocks(page, language):
 def test_the_readmes_examples(tmp_path):
     saved(TABLE, tmp_path / "customers.csv")
     saved(TABLE.drop(columns="churned").head(25), tmp_path / "new.csv")
+    saved(TABLE.rename(columns={"balance": "price"}), tmp_path / "houses.csv")
     (commands,) = [block for block in blocks("README.md", "sh") if block.startswith("bakeoff")]
     for line in commands.splitlines():
         invoke(*shlex.split(line)[1:])
@@ -61,8 +62,9 @@ def test_the_reference_gives_every_setting_model_and_metric_as_code_in_its_secti
     }
     code["scoring"] += code["table"]  # it takes those keys for reading
     wanted = [(path[0], path[-1]) for path in settings_of(Recipe)]
-    wanted += [("goal", name) for name in METRICS]
+    wanted += [("goal", name) for name in METRICS if name != "coverage"]
     wanted += [("search", name) for name, model in MODELS.items() if model.path]
+    wanted += [("search", name) for name in REGRESSORS if ":" not in name]
     named = {
         s: set(re.findall(r"\w+", " ".join(text.split("`")[1::2]))) for s, text in code.items()
     }

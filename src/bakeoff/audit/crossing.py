@@ -109,14 +109,14 @@ class Crossing:
             if not named and not column.has_levels and codes.max() > len(codes) / 2:
                 continue
             levels = len(column.levels) or self.typed[name].nunique()
-            many = levels >= max(60, units / 20)
+            many = levels >= max(60, units / 12)
             if levels >= 0.9 * units:
                 continue
             if named or (many and column.has_levels):  # few of its rows may meet on the bench
                 yield 1 + named, column, False
                 continue
             exact = signal.auc(bench.classes, signal.lifts(codes, bench.classes, bench.parts))
-            if exact < 0.5 + noise:
+            if exact < 0.5 + noise or levels < 12 or (exact > 0.95 and levels < 30):
                 continue
             coded = len({re.sub(r"\d+", "#", level) for level in column.levels[:50]}) == 1
             if many and signal.acts_as_code(values, bench.classes, bench.parts):

@@ -65,7 +65,7 @@ def _probe(columns: Sequence[Binned], rows: np.ndarray) -> Probe:
     each = np.where(steps >= 2, steps * np.sqrt(ranks) / usual[:, None], 0)
     gaps = each.max(axis=1)
     relatives = np.where(gaps >= _GAP, each.argmax(axis=1) + 1, 0)
-    clear = np.mean(gaps >= _GAP) >= 0.15 or np.mean(gaps >= _WIDE_GAP) >= 0.05
+    clear = np.mean(gaps >= _GAP) >= 0.2 or np.mean(gaps >= _WIDE_GAP) >= 0.05
     # Narrow gaps count too, if all rows have theirs after the same rank.
     means = -np.diff(weights).mean(axis=0) * np.arange(1, others.shape[1])
     after = np.array([np.median(means[rank : rank + 6]) for rank in ranks])
@@ -201,7 +201,7 @@ def find_kin(table: pd.DataFrame, notation: Notation) -> Kin | None:
         for _ in range(2):
             wider = _taught(wider, again, min(_FAR, probe.others.shape[1] // 4))
             again = _probe(wider, random.choice(len(table), len(probe.rows), replace=False))
-        if again.clear and np.mean(again.gaps >= _GAP) > max(
+        if np.mean(again.gaps >= _WIDE_GAP) >= 0.15 and np.mean(again.gaps >= _GAP) > max(
             0.4, np.mean(probe.gaps >= _GAP) + 0.1
         ):
             columns, probe = wider, again

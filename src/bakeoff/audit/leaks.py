@@ -82,6 +82,14 @@ def _acts_as_a_cause(bench: Bench, suspect: Column, others: np.ndarray) -> bool:
     return bool(left < -max(0.5 * explained, 1.5 * noise) or left > max(0.08, 3 * noise))
 
 
+def _is_independent(bench: Bench, first: Column, second: Column) -> bool:
+    """Within each class, as two leaks are and two readings of one cause are not."""
+    if not first.kind == second.kind == "number":
+        return True
+    ranks = bench.frame[[first.name, second.name]].groupby(bench.classes).rank(pct=True)
+    return not abs(ranks.corr().iloc[0, 1]) > 0.15
+
+
 def _carrier(
     bench: Bench, alone: Mapping[str, float], kept: Collection[str], gone: list[str]
 ) -> Finding | None:
@@ -97,6 +105,7 @@ def _carrier(
     if own < _STRONG and not suggestive:
         return None
     peers = [c for c in others[:2] if c.kind != "date" and alone[c.name] >= max(0.9, own - 0.05)]
+    peers = [peer for peer in peers if _is_independent(bench, peer, suspect)]
     rarer = len(bench.labels) - np.bincount(bench.labels).max()
     lead = max(0.05, 0.02 + 0.8 / np.sqrt(rarer))
     close = [c for c in others if c not in peers and own - alone[c.name] < lead]

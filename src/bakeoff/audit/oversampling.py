@@ -36,8 +36,11 @@ def _bends(points: np.ndarray, scale: np.ndarray) -> np.ndarray:
     # On a grid, rows that differ in few columns are often in line.
     steps *= (np.count_nonzero(steps, axis=2) > max(2, points.shape[1] / 2))[..., None]
     steps /= np.abs(steps).mean(axis=1, keepdims=True).clip(1e-300)  # lest one column rule
-    steps /= np.linalg.norm(steps, axis=2, keepdims=True).clip(1e-300)
-    straight = np.abs(steps @ steps.transpose(0, 2, 1)) * (near[:, None] != near[..., None])
+    lengths = np.linalg.norm(steps, axis=2, keepdims=True).clip(1e-300)
+    cosines = steps / lengths @ (steps / lengths).transpose(0, 2, 1)
+    # Two neighbours that are much the same lie in line with any row.
+    apart = (cosines < 0) | (np.abs(np.log(lengths) - np.log(lengths).transpose(0, 2, 1)) > 0.2)
+    straight = np.abs(cosines) * apart
     return np.asarray(np.sqrt((1 - straight.max(axis=(1, 2)) ** 2).clip(0)))
 
 

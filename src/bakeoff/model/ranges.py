@@ -5,7 +5,7 @@ A sketch learns how large the error is apt to be. Errors in units of that size g
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,9 @@ from bakeoff.model.features.operations import Typed
 from bakeoff.model.features.signal import parts_of
 from bakeoff.model.sketch import Sketch, fit_sketch
 from bakeoff.table.values.columns import Column
-from bakeoff.task.losses import quantile
 from bakeoff.task.observations import Observations
 
-COVERAGE = 0.9
+COVERAGE, _ALLOWANCE = 0.9, 0.009
 _ROWS, _ROWS_PER_BAND, _BANDS = 30_000, 400, 6
 
 
@@ -32,11 +31,9 @@ class Ranges:
     def __call__(self, typed: Typed | pd.DataFrame, said: np.ndarray) -> np.ndarray:
         """The forecast: each prediction, then its low and its high end."""
         sizes = self.size(typed, said) if len(said) else said
-        return np.column_stack([said, *self.ends(said, sizes)])
-
-    def ends(self, said: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         low, high = (said + sizes * np.interp(said, self.knots, e) for e in (self.lows, self.highs))
-        return low if self.floor is None else np.maximum(low, self.floor), high
+        low = low if self.floor is None else np.maximum(low, self.floor)
+        return np.column_stack([said, low, high])
 
 
 def fit_ranges(
@@ -62,21 +59,21 @@ def fit_ranges(
     count = int(np.clip(len(said) // _ROWS_PER_BAND, 1, _BANDS))
     bands = np.array_split(np.argsort(said, kind="stable"), count)
     knots = [float(np.median(said[rows])) for rows in bands]
-    whole = Ranges(sketch(parts >= 0), knots, [], [], None if floor is None else 0.0)
+    least = None if floor is None else 0.0
+    # The final fit has a quarter more rows than a fold's, and errs a little less.
+    aim = min(COVERAGE - _ALLOWANCE + 1 / (len(bands[0]) + 1), 1)
 
-    def with_tails(tail: float) -> Ranges:
+    def ends(rows: np.ndarray) -> tuple[float, float]:
+        """Equal tails, but for an end that stops at the prediction itself."""
+        scaled, tails = (errors / sizes)[rows], np.linspace(1 - aim, 0, 101)
         lows, highs = (
-            [quantile((errors / sizes)[rows], share, weights[rows]) for rows in bands]
-            for share in (tail, 1 - tail)
+            np.quantile(scaled, shares, weights=weights[rows], method="inverted_cdf")[:, None]
+            for shares in (tails, 1 - tails)
         )
-        return replace(
-            whole, lows=np.minimum(lows, 0).tolist(), highs=np.maximum(highs, 0).tolist()
-        )
+        lows, highs = lows.clip(max=0), highs.clip(0)
+        holds = ((lows <= scaled) & (scaled <= highs)) @ weights[rows] / weights[rows].sum()
+        at = int(np.argmax(holds >= aim - 1e-9))
+        return float(lows[at, 0]), float(highs[at, 0])
 
-    # An end at zero, or at the prediction itself, holds more than its share, so the tails can grow.
-    aim = min(COVERAGE * (1 + count / len(said)), 1)
-    for tail in np.linspace(1 - COVERAGE, 0, 26):
-        low, high = (found := with_tails(tail)).ends(said, sizes)
-        if np.average((low <= known.outcome) & (known.outcome <= high), weights=weights) >= aim:
-            break
-    return found
+    lows, highs = zip(*map(ends, bands), strict=True)
+    return Ranges(sketch(parts >= 0), knots, list(lows), list(highs), least)

@@ -52,7 +52,7 @@ def portfolio(known: Observations, columns: int, task: Task) -> list[Candidate]:
     rows, amounts = len(known), isinstance(task, Regression)
     sizes = {"rows": rows, "columns": columns, "work": rows * max(columns, 10) * task.work}
     if isinstance(task, Regression):
-        sizes |= {"skew": int(10 * _skew(known.outcome)), "squared": int(task.loss.is_squared)}
+        sizes["skew"] = int(10 * _skew(known.outcome))
     candidates = []
     for entry in entries(amounts=amounts):
         if all(low <= sizes[size] <= high for size, (low, high) in entry.get("when", {}).items()):

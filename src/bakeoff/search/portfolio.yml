@@ -3,7 +3,6 @@
 #   rows, columns
 #   work       rows times columns (at least 10) times the trees that a booster grows in a round
 #   skew       of an amount that is never negative, in tenths
-#   squared    1 if the metric is RMSE or R², else 0
 #
 # A candidate runs if each size under `when` is within its [least, most]. A parameter is a value,
 # or follows a size:
@@ -86,40 +85,58 @@ amounts:
       num_leaves: {by: columns, from: {0: 6, 301: 3}}
   - name: lightgbm
     model: lightgbm
-    encoding: levels
     stops_early: true
     params: &deep
       <<: *booster
-      learning_rate: &slow {by: work, from: {0: 0.06, 100000: 0.08, 1000000: 0.15}}
+      n_estimators: 2000
+      learning_rate: &slow {by: work, from: {0: 0.03, 200000: 0.045, 1000000: 0.12}}
       num_leaves: {by: rows, from: {0: 24, 5000: 48, 20000: 96}}
-      min_child_samples: {divide: [rows, 100], least: 2, most: 10}
-      colsample_bytree: {by: columns, from: {0: 0.7, 301: 0.15}}
-  - {name: lightgbm_on_logs, model: lightgbm, on_logs: true, stops_early: true, when: *skewed, params: *deep}
-  - name: lightgbm_extra
+      min_child_samples: {divide: [rows, 100], least: 2, most: 5}
+      colsample_bytree: {by: columns, from: {0: 0.55, 301: 0.15}}
+      subsample: 0.8
+      subsample_freq: 1
+  - name: lightgbm_fine
     model: lightgbm
+    encoding: levels
     stops_early: true
-    params: {<<: *deep, learning_rate: {<<: *slow, times: 1.5}, extra_trees: true}
+    when: &even {skew: [0, 7]}
+    params: &fine
+      <<: *deep
+      learning_rate: {<<: *slow, times: 2}
+      colsample_bytree: {by: columns, from: {0: 0.7, 301: 0.15}}
+      max_bin: {by: columns, from: {0: 1023, 31: 255, 301: 31}}
+  - name: lightgbm_on_logs
+    model: lightgbm
+    on_logs: true
+    stops_early: true
+    when: *skewed
+    params: *fine
   - name: extra_trees
     model: extra_trees
     params:
-      n_estimators: {by: rows, from: {0: 150, 5000: 70}}
+      n_estimators: {by: rows, from: {0: 150, 5000: 80}}
       min_samples_leaf: {divide: [rows, 40000], plus: 1}
-      max_features: {by: columns, from: {0: 0.7, 31: 0.3, 301: 0.05}}
+      max_features: {by: columns, from: {0: 0.6, 31: 0.3, 301: 0.05}}
   - name: catboost
     model: catboost
     when: *narrow
     stops_early: true
     params:
-      iterations: 800
-      learning_rate: {<<: *rate, times: 2}
+      iterations: 1800
+      learning_rate: {by: work, from: {0: 0.08, 100000: 0.12, 1000000: 0.25}}
       depth: 6
-      border_count: 128
+      border_count: 254
   - name: mlp
     model: mlp
-    when: {<<: *narrow, rows: [500, .inf]}
-    params:
+    when: {<<: [*narrow, *even], rows: &enough [500, .inf]}
+    params: &net
       hidden_layer_sizes: [64, 64]
       alpha: 0.01
-      learning_rate_init: 0.004
+      learning_rate_init: 0.003
       batch_size: {by: rows, from: {0: 64, 5000: 256}}
       max_iter: {divide: [800000, rows], least: 4, most: 60}
+  - name: mlp_on_logs
+    model: mlp
+    on_logs: true
+    when: {<<: [*narrow, *skewed], rows: *enough}
+    params: *net

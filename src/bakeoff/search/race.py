@@ -35,7 +35,6 @@ _FIRST_CUT = 3  # folds
 _LARGE_FOLD = 1_500  # check rows
 _BLOCKS = 8
 _LAST_RESORT_ROWS = 2_000  # for the one fit that a spent budget still needs
-_USEFUL_SHARE = 0.15  # of the blend
 _CELLS_AT_ONCE = 4_000_000  # of folds whose encodings are held together
 
 
@@ -173,7 +172,10 @@ class Race:
         # The blend has use for a model that is behind but errs differently.
         shares = blend_shares(scores, truth) if self.portfolio and rival is None else {}
         for trial in field:
-            if _is_behind(leads[trial.name], overlap) and shares.get(trial.name, 0) < _USEFUL_SHARE:
+            if (
+                _is_behind(leads[trial.name], overlap)
+                and shares.get(trial.name, 0) < truth.task.useful_share
+            ):
                 trial.status = "dropped"
                 trial.note = f"behind {leader.name} after {count(done, 'fold')}"
 

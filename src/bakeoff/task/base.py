@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 class Task(ABC):
     usual_metric: ClassVar[str]
+    useful_share: ClassVar[float] = 0.15  # of the blend, which keeps a model in the race
     # A metric that is 1 at best, whatever the target, and its value for a model that knows nothing.
     skill: ClassVar[tuple[str, float]]
 

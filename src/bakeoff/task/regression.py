@@ -26,6 +26,7 @@ class Regression(Task):
     floor: float | None  # no prediction is lower
     kind: Literal["regression"] = "regression"
     usual_metric: ClassVar[str] = "rmse"
+    useful_share: ClassVar[float] = 0.07
     skill: ClassVar[tuple[str, float]] = "r2", 0.0
 
     @property

@@ -22,6 +22,7 @@ from bakeoff.task.observations import Observations
 FEW_LEVELS = 42
 _PAIRED, _PAIRED_ROWS = 8, 200_000  # so many columns get rates by pair, up to so many rows
 _PAIR_BASE = 1_000_003
+_ROWS_PER_LEVEL = 50
 _SCREENED_ROWS = 30_000
 
 Fitted = tuple[Operation, list[Feature]]
@@ -132,6 +133,9 @@ def _rates(
     blocks = np.split(np.asarray(encoder.fit_transform(keys, labels)).T, len(sources))
     operations = rates_of(encoder, sources, _PAIR_BASE)
     for operation, feature, block in zip(operations, features, blocks, strict=True):
+        # Cross-fitting would blur levels whose means are close, and a large level cannot overfit.
+        large = feature.levels and len(labels) >= _ROWS_PER_LEVEL * len(feature.levels)
+        block = np.array(operation(typed)) if large and what == "mean" else block
         yield operation, [feature] * len(block), block
 
 
