@@ -136,11 +136,16 @@ def amounts_table(seed: int, noise: bool) -> dict:
     if noise:
         return {"noise called useful": run["summary"]["beats_baseline"]}
     fresh, test = draw(30_000), run["summary"]["test"]
-    errors, (low, high) = run["model"].predict(fresh) - fresh["y"], run["model"].predict_range(fresh).T
+    errors, (low, high) = (
+        run["model"].predict(fresh) - fresh["y"],
+        run["model"].predict_range(fresh).T,
+    )
     truth = {"rmse": np.sqrt(np.mean(errors**2)), "mae": errors.abs().mean()}
     truth |= {"r2": 1 - truth["rmse"] ** 2 / fresh["y"].var()}
     truth |= {"coverage": fresh["y"].between(low, high).mean()}
-    found = {f"{n} interval holds": test[n]["low"] <= x <= test[n]["high"] for n, x in truth.items()}
+    found = {
+        f"{n} interval holds": test[n]["low"] <= x <= test[n]["high"] for n, x in truth.items()
+    }
     return found | {"share within the 90% range": truth["coverage"]}
 
 

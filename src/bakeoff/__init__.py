@@ -1,4 +1,4 @@
-"""Which classifier should I ship for this table, at which threshold, and how well will it do?"""
+"""Which model should I ship for this table, how should I act on it, and how well will it do?"""
 
 from bakeoff.api import Result, export, load, load_model, run, score
 from bakeoff.errors import BrokenBatchError, InputError, NotLiveError, UnreachableError

@@ -15,7 +15,7 @@ folds: {splits: 5, seed: 42}
 goal:
   metric: gain
   gain: # a mailing costs 2, and a donor gives damt
-    tp: {column: damt, plus: -2}
+    tp: {column: damt, plus: -2, afterwards: true}
     fp: -2
   prevalence: 0.1 # half of the table's rows are donors, against about a tenth in a real mailing
 search:
@@ -32,6 +32,7 @@ search:
     - adaboost
     - gradient_boosting
     - xgboost
+    - blend
 tuning:
   spaces:
     - {model: adaboost, grid: {n_estimators: [50, 200, 500]}}

@@ -1,7 +1,8 @@
 """95% intervals by the Bayesian bootstrap (Rubin, 1981), over rows, groups or blocks of time.
 
 Each class gets half a case that the model gets right and half a case that it gets wrong. For a
-rate this gives Jeffreys' interval, and it keeps a perfect score's interval from being a point.
+rate this gives Jeffreys' interval, and it keeps a perfect score's interval from being a point. With
+amounts, the row with the largest error gets that added weight instead.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -94,6 +95,9 @@ class Bootstrap:
             real = random.standard_exponential((size, self.clusters.max() + 1))
             prior = self.case * random.gamma(0.5, size=(size, len(self.said)))
             weights = np.hstack([np.take(real, self.clusters, axis=1), prior])
+            if not len(self.said):  # a sample of amounts tends to lack the largest errors
+                worst = np.abs(predicted - self.truth.labels).argmax()
+                weights[:, worst] += random.gamma(0.5, 2, size)
             if self.others is not None:
                 own = weights @ np.eye(self.truth.task.outputs)[self.padded.labels]
                 whole = own + self.case * random.gamma(self.others / self.case, size=own.shape)

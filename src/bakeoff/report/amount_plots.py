@@ -11,14 +11,8 @@ from bakeoff.report.canvas import BLUE, GREY, ORANGE, PALE
 
 
 def _brief(value: float, _: object) -> str:
-    size, suffix = next(
-        (
-            each
-            for each in ((1e9, "B"), (1e6, "M"), (1e3, "k"))
-            if abs(value) >= 10 * each[0] or (abs(value) >= each[0] > 1e3)
-        ),
-        (1, ""),
-    )
+    sizes = ((1e9, "B"), (1e6, "M"), (1e3, "k"))
+    size, suffix = next((each for each in sizes if abs(value) >= each[0]), (1, ""))
     return f"{value / size:,.6g}{suffix}"
 
 

@@ -91,7 +91,7 @@ class Scorer:
         return [at for at in sorted(among) if at != fold and self.folds[at].repeat == repeat]
 
     def rule(self, truth: Truth, own: np.ndarray, *, calibrate: bool = True) -> Rule:
-        """The one that would ship, going by these rows."""
+        """The one that would ship, going by these rows. A baseline gets only a threshold."""
         odds, fixed, task = self.odds, self.goal.threshold, truth.task
         if fixed is not None:
             # A stated threshold cuts the model's own scores, so it moves with the odds.
@@ -99,7 +99,7 @@ class Scorer:
             moved = fixed * factor / (fixed * factor + 1 - fixed) if factor else fixed
             return Rule(None, odds, moved)
         rule = Rule(task.calibration(truth, own) if calibrate else None, odds, None)
-        if not decides_by_gain(self.goal):
+        if not (calibrate and decides_by_gain(self.goal)):
             return replace(
                 rule, threshold=task.choose_threshold(truth, rule.probabilities(own), self.goal)
             )
