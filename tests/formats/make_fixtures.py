@@ -113,6 +113,11 @@ STUDIES = {
             "search": {"models": ["logistic_regression"]},
         },
     ),
+    "amounts": (
+        parcels(300, 2),
+        parcels(40, 3),
+        {"target": {"column": "weight"}, "search": {"models": ["linear_regression", "lightgbm"]}},
+    ),
     "steps": (
         members(500, 2),
         members(40, 3),
@@ -155,5 +160,5 @@ def store(name, table, batch, recipe, into):
 
 
 if __name__ == "__main__":
-    for name, study in STUDIES.items():
-        store(name, *study, Path(sys.argv[1]).resolve())
+    for name in sys.argv[2:] or STUDIES:
+        store(name, *STUDIES[name], Path(sys.argv[1]).resolve())

@@ -26,6 +26,14 @@ class Study:
         self.batch = archive.with_name(f"{name}-batch.csv")
         self.expected = pd.read_csv(archive.with_name(f"{name}-predictions.csv"))
         self.probabilities = self.expected.filter(like="probability_").to_numpy()
+        self.amounts = None if self.probabilities.size else self.expected["prediction"]
+
+    def assert_predicts_as_it_did(self, model):
+        batch = pd.read_csv(self.batch)
+        if self.amounts is None:
+            np.testing.assert_allclose(model.predict_proba(batch), self.probabilities, atol=1e-7)
+        else:
+            np.testing.assert_allclose(model.predict(batch), self.amounts, atol=1e-7)
 
     def assert_scores_as_it_did(self, *options):
         invoke("score", "out", self.batch, "--out", "scores.csv", "--explain", *options)
@@ -58,19 +66,19 @@ def test_every_command_works_in_a_stored_study(study):
 
 
 def test_a_stored_study_opens_in_python_and_exports(study):
-    result, batch = bakeoff.load("out"), pd.read_csv(study.batch)
+    result = bakeoff.load("out")
     assert result.summary["winner"] in result.verdict
     held_out = result.predictions.query("part == 'test'")
     accuracy = (held_out["actual"] == held_out["prediction"]).mean()
-    if result.summary["prevalence"] is None:
+    if result.summary["prevalence"] is None and study.amounts is None:
         assert accuracy == pytest.approx(result.summary["test"]["accuracy"]["value"])
     assert result.summary["winner"] in list(result.leaderboard["model"])
     assert result.summary["run"] in result.report.read_text(encoding="utf-8")
-    np.testing.assert_allclose(result.model.predict_proba(batch), study.probabilities, atol=1e-7)
+    study.assert_predicts_as_it_did(result.model)
     for out in ("model.pkl", "model"):
         invoke("export", "out", "--out", out)
     for model in (pickle.loads(Path("model.pkl").read_bytes()), bakeoff.load_model("model")):
-        np.testing.assert_allclose(model.predict_proba(batch), study.probabilities, atol=1e-7)
+        study.assert_predicts_as_it_did(model)
     assert adapter(Summary).validate_python(result.summary)["format"] == int(study.format[-1])
 
 

@@ -32,7 +32,6 @@ search:
     - adaboost
     - gradient_boosting
     - xgboost
-    - blend
 tuning:
   spaces:
     - {model: adaboost, grid: {n_estimators: [50, 200, 500]}}

@@ -26,7 +26,7 @@ _ENTITY = re.compile(
     r"(.* )?(cust(omer)?|client|patient|user|account|member|subject|person|participant|"
     r"respondent|donor|student|employee|household|borrower|player|company|firm|store|shop|"
     r"branch|site|hospital|clinic|school|device|machine|sensor|merchant|seller|vendor|"
-    r"supplier|session|group|unit)s?( (name|code|number|num))?"
+    r"supplier|session)( (name|code|number|num))?"
 )
 _UNIQUE = "differs in nearly every row"
 

@@ -9,7 +9,7 @@ from bakeoff.errors import quote
 from bakeoff.findings import Finding
 from bakeoff.task.observations import Observations
 
-_PROBED, _NEIGHBOURS, _COLUMNS = 80, 30, 12
+_PROBED, _NEIGHBOURS, _COLUMNS = 200, 30, 12
 _MADE_UP = 0.15  # of a class's rows
 
 
@@ -35,7 +35,10 @@ def _bends(points: np.ndarray, scale: np.ndarray) -> np.ndarray:
     steps = (points[near] - some[:, None]) / scale
     # On a grid, rows that differ in few columns are often in line.
     steps *= (np.count_nonzero(steps, axis=2) > max(2, points.shape[1] / 2))[..., None]
-    steps /= np.abs(steps).mean(axis=1, keepdims=True).clip(1e-300)  # lest one column rule
+    sizes = np.abs(steps).mean(axis=1, keepdims=True)
+    steps /= np.maximum(sizes, np.median(sizes, axis=2, keepdims=True)).clip(
+        1e-300
+    )  # lest one rule
     lengths = np.linalg.norm(steps, axis=2, keepdims=True).clip(1e-300)
     cosines = steps / lengths @ (steps / lengths).transpose(0, 2, 1)
     # Two neighbours that are much the same lie in line with any row.
@@ -62,8 +65,34 @@ def _interpolated(bench: Bench, label: int) -> str | None:
     if len(varied) < 3 or min(len(np.unique(points[side], axis=0)) for side in (own, ~own)) < 40:
         return None
     bends, usual = (_bends(points[side][:2_000], points.std(axis=0)) for side in (own, ~own))
-    share = np.mean(bends < min(np.quantile(usual, 0.05) / 3, 0.01))
+    share = np.mean(bends < min(np.quantile(usual, 0.03) / 2, 0.05))
     return f"{share:.0%} lie on a straight line between others" if share >= _MADE_UP else None
+
+
+def _huddling(bench: Bench, rows: np.ndarray) -> float:
+    """How near a row's nearest fellow is, as a share of the way to its twentieth."""
+    random, squares = np.random.default_rng(0), 0.0
+    rows = random.permutation(rows)
+    for column in [c for c in bench.columns if c.kind != "text"][: 2 * _COLUMNS]:
+        values = bench.frame[column.name].fillna(-1 if column.has_levels else 0).to_numpy()
+        apart = (values[rows[:_PROBED], None] - values[rows]).astype(np.float32)
+        squares += apart != 0 if column.has_levels else np.square(apart / (values.std() or 1))
+    nearest = np.sort(np.partition(squares, 20, axis=1)[:, :21], axis=1)
+    return float(np.median(np.sqrt((nearest[:, 1] + 1e-9) / (nearest[:, 20] + 1e-9))))
+
+
+def _huddled(bench: Bench, label: int) -> str | None:
+    """Rounding hides the lines, but not that made-up rows crowd around their originals."""
+    sides = [np.flatnonzero(side) for side in (bench.labels == label, bench.labels != label)]
+    size = min(*map(len, sides), 1_000)
+    if size < 150 or sum(column.kind != "text" for column in bench.columns) < 5:
+        return None
+    if bench.labels.max() > 1 or len(np.unique(bench.units[sides[1]])) < 0.9 * len(sides[1]):
+        return None  # rows of every class are related
+    own, usual = (
+        _huddling(bench, side[np.linspace(0, len(side) - 1, size).astype(int)]) for side in sides
+    )
+    return "many lie in tight clusters, as other rows do not" if own < 0.6 * usual > 0.25 else None
 
 
 def find_oversampling(bench: Bench, known: Observations, labels: Sequence[str]) -> Finding | None:
@@ -73,7 +102,8 @@ def find_oversampling(bench: Bench, known: Observations, labels: Sequence[str]) 
     likely = [int(label) for label in np.argsort(-counts)[:4] if 40 <= counts[label] <= most]
     opening = "Was the table oversampled before the split? Of the rows of"
     for label in likely:
-        if how := _interpolated(bench, label):
+        copies = known.group is None and _copied(known, label)
+        if how := _interpolated(bench, label) or (not copies and _huddled(bench, label)):
             message = (
                 f"{opening} {quote(labels[label])}, {how}. A model tells such rows by how they "
                 "were made, so the score is too high. If so, use the rows as they were: bakeoff "

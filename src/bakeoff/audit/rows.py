@@ -7,13 +7,13 @@ import pandas as pd
 from bakeoff.audit.describe import Roles, describe_rows, eligible_rows, with_gains, with_weights
 from bakeoff.audit.relatives import Relatives
 from bakeoff.audit.split import check_classes, check_size, split_rows
-from bakeoff.errors import InputError, quote
+from bakeoff.errors import InputError, count, quote
 from bakeoff.findings import Finding
 from bakeoff.recipe import AMOUNT_METRICS, Recipe, TaskName
 from bakeoff.table.derive import Timeline, derive_columns, plan_timeline, tainted
 from bakeoff.table.names import find_column, find_columns, match_columns
 from bakeoff.table.read.source import Reading
-from bakeoff.task.amounts import Amounts, check_amounts
+from bakeoff.task.amounts import Amounts, check_amounts, find_outliers
 from bakeoff.task.binary import Binary
 from bakeoff.task.classes import Classes, find_classes
 from bakeoff.task.kinds import AnyTask, Hint, classification, find_amounts, name_of, regression
@@ -85,6 +85,8 @@ def label_rows(
     weight = recipe.target.weight and find_column(recipe.target.weight, rows.columns)
     if weight == name:
         raise InputError(f"{quote(name)} is the target, so it cannot also be the weight.")
+    if weight in reading.lacking:
+        raise InputError(f"The test file lacks the weight {quote(weight)}. Add it there.")
     if weight:
         observations, about_weights = with_weights(observations, rows, weight, reading)
         about_rows += about_weights
@@ -124,9 +126,17 @@ def hold_out(
         task = regression(target, train.outcome, least, loss)
         train, test = (replace(side, label=strata_of(side.outcome)) for side in (train, test))
         findings += check_size(len(test), target.column)
+        if loss.share is None and loss.metric != "rmsle":
+            findings += find_outliers(observations.outcome, observations.row, target.column)
     else:
         task, about_positive = classification(target, train.label, recipe.target.positive, before)
         findings += about_positive + check_classes(train.label, test.label, target)
+    if test.group is not None and 0 < (groups := len(set(test.group))) < 3:
+        message = (
+            f"Only {count(groups, 'group')} could be held out, so the intervals are too narrow for "
+            "new groups. Raise split.test_size, or collect more groups."
+        )
+        findings.append(Finding("few_rows", [str(recipe.split.group)], message))
     if gain and isinstance(task, Binary):
         train, test = (
             with_gains(side, rows[amounts], task, gain, reading.notation) for side in (train, test)

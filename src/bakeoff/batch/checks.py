@@ -157,6 +157,8 @@ class _Effects:
             return size, " That hardly moves the predictions."
         (at,) = task.focus(np.abs(rise)[None])
         told = f"moves a {'probability' if classes else 'prediction'} by {number(size)}"
+        if not size:
+            return size, f" That changes {flipped:.0%} of the predictions."
         if abs(rise[at]) > size / 3:
             way = "raises" if rise[at] > 0 else "lowers"
             told = f"{way} the {task.output_name(at)} by {number(abs(rise[at]))}"
@@ -210,7 +212,8 @@ def check_batch(
 ) -> list[Finding]:
     if not len(typed):
         return []
-    columns = model.schema.columns
+    amounts = model.watched[len(model.schema.columns) :]
+    columns = [*model.schema.columns, *(c for c in amounts if typed[c.name].notna().any())]
     compared = [Compared.of(c, profile.columns[c.name], typed[c.name]) for c in columns]
     full = [one for one in compared if not one.before.gaps and one.column.name not in accepted]
     useless = [one.column.name for one in full if one.now.filled == one.now.unseen]
@@ -224,4 +227,5 @@ def check_batch(
     # Later dates are no drift, and neither is what they or an accepted change do to the scores.
     dated = any(one.profile.weight >= LEANED_ON and one.follows_the_calendar for one in compared)
     explained = dated or len(told) < len(changes) or any(f.check == "broken" for f in findings)
+    explained = explained or (profile.remembers and not findings)
     return findings if explained else findings + _score_shift(profile, scores, alpha)

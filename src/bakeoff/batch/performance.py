@@ -27,7 +27,7 @@ class LabelledSample(Sample):
 
     def __init__(self) -> None:
         super().__init__(MOST_ROWS)
-        self.unknown = 0
+        self.unknown, self.weighted = 0, False
 
     def add_labelled(
         self,
@@ -38,7 +38,10 @@ class LabelledSample(Sample):
     ) -> None:
         labels = target.encode(column)
         self.unknown += len(target.strays(column, labels))
-        weights = np.ones(len(labels)) if weights is None or np.isnan(weights).all() else weights
+        if weights is None or np.isnan(weights).all():
+            weights = np.ones(len(labels))
+        else:
+            self.weighted = True
         usable = target.is_label(labels) & (weights > 0)
         self.add(pd.DataFrame(np.column_stack([labels, weights, forecast])[usable]))
 
@@ -74,6 +77,9 @@ def compare_with_promise(
         f"On its {sample.seen:,} labelled rows the batch scores {metric.label} {show_figure(now)}"
     )
     retrain = False
+    if profile.weight and not sample.weighted:
+        message += f". It lacks the weight {quote(profile.weight)}, so training's is no yardstick"
+        then = None
     if (
         sample.seen >= FEWEST_ROWS
         and then

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from bakeoff.decision.intervals import Bootstrap, Forecast, Interval
+from bakeoff.decision.summary import Test
 from bakeoff.findings import MISSED, Finding
 from bakeoff.recipe import Goal
 from bakeoff.task.metrics import METRICS, Scored, Truth, score
@@ -17,6 +18,7 @@ from bakeoff.task.threshold import threshold_curve
 
 _FEWEST_FLAGGED = 10  # a precision on fewer rows is anyone's guess
 _FAR_SHORT = 0.1  # of a precision or recall: too far to pass, even where chance could explain it
+_LEAST_COVERAGE = 0.85
 _OVER_CAPACITY = 1.1  # the final fit flags a little more or less than the folds' fits did
 
 
@@ -32,6 +34,23 @@ def persistence_findings(lead: tuple[float, float], metric: str) -> list[Finding
         "the model as a lag. If it is not known in time, set split.gap to its delay."
     )
     return [Finding(MISSED if high < 0 else "last_period", [], message)]
+
+
+def fit_findings(test: Test, metric: str) -> Iterator[Finding]:
+    """For an amount. A lead over the training mean says little once that mean is far off."""
+    r2, held = test["r2"], test["coverage"]
+    if metric not in ("mae", "mape", "pinball", "rmsle") and (r2["high"] or 0) < 0:
+        message = (
+            f"The model errs more than the held-out rows' own mean would (R² {r2['value']:.3g}). "
+            "Their level differs from training's: add a column that tells it, such as a lag."
+        )
+        yield Finding("fit", [], message)
+    elif held["high"] < _LEAST_COVERAGE:
+        message = (
+            f"The 90% ranges hold only {held['value']:.0%} of the held-out amounts, which stray "
+            "more than the training rows did. Widen the ranges before you rely on them."
+        )
+        yield Finding("fit", [], message)
 
 
 def _flagged(scored: Scored) -> np.ndarray:

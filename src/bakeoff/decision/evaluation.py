@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bakeoff.decision.aims import aim_findings, persistence_findings
+from bakeoff.decision.aims import aim_findings, fit_findings, persistence_findings
 from bakeoff.decision.intervals import Bootstrap, Forecast
 from bakeoff.decision.summary import Figure, Test
 from bakeoff.findings import Finding
@@ -73,6 +73,8 @@ def evaluate(
             findings += persistence_findings(lead, rivals[name])
     if chosen.threshold is not None and _ranks(tests[winner]):
         findings += aim_findings(bootstrap, chosen, goal)
+    if beats[BASELINE] and "coverage" in tests[winner]:
+        findings += fit_findings(tests[winner], goal.metric)
     cuts = {"everyone": -1.0, "no_one": 2.0} if truth.gains is not None else {}
     flat = own[BASELINE]
     gains = {name: bootstrap.figures(Forecast(flat, cut))["gain"] for name, cut in cuts.items()}

@@ -15,6 +15,7 @@ from bakeoff.search.pool import Pool
 from bakeoff.task.metrics import Truth
 
 _PROBED_ROWS = 4_000  # over all columns
+_OF_AN_AMOUNT = 0.5  # it is one of the two factors of a gain
 
 
 def _in_real_shares(truth: Truth) -> np.ndarray:
@@ -39,6 +40,8 @@ def make_profile(
     plain, others = shuffled(pool, probed, names)
     moves = pd.Series([np.abs(other - plain).mean() for other in others], names)
     weights = moves / max(moves.sum(), 1e-12)
+    for column in model.watched[len(model.schema.columns) :]:
+        weights[column.name] = _OF_AN_AMOUNT
     columns = {
         column.name: replace(
             profile_of(
@@ -46,9 +49,11 @@ def make_profile(
             ),
             weight=float(weights.get(column.name, 0)),
         )
-        for column in model.schema.columns
+        for column in model.watched
     }
     scores = profile_of(model.task.main_score(unseen[0]), _in_real_shares(unseen[1]), ordered=True)
-    gain = goal.gain
+    gain, remembers = goal.gain, any(finding.check == "memory" for finding in audit.findings)
     gains: Any = [[gain.tn, gain.fp], [gain.fn, gain.tp]] if gain and not gain.columns else None
-    return Profile(columns, scores, audit.ids, goal.metric, gains, promised, audit.weight)
+    return Profile(
+        columns, scores, audit.ids, goal.metric, gains, promised, audit.weight, remembers
+    )

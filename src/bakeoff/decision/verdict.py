@@ -92,8 +92,10 @@ def _gets_right(summary: Summary, cases: dict[str, int]) -> str:
 def _is_off_by(summary: Summary, cases: dict[str, int]) -> str:
     test = summary["test"] or {}
     off, explained = show(test["mae"]["value"], summary["unit"]), test["r2"]["value"] or 0
+    share = f"explains {explained:.0%} of the variance"
+    share = share if explained >= 0 else f"its R² is {explained:.3g}"
     return (
-        f"It is off by {off} on average, and explains {max(explained, 0):.0%} of the variance. Its "
+        f"It is off by {off} on average, and {share}. Its "
         f"90% ranges hold {test['coverage']['value']:.0%} of the held-out amounts."
     )
 

@@ -56,6 +56,7 @@ class Profile:
     gains: list[list[float]] | None  # constant gains, as [[tn, fp], [fn, tp]]
     promised: dict[str, Any] | None
     weight: str | None = None  # the column by which the promised figures count rows
+    remembers: bool = False  # relatives of its training rows score otherwise than the test did
 
 
 def countable(typed: pd.Series, column: Column) -> np.ndarray:

@@ -23,6 +23,7 @@ from bakeoff.model.ranges import Ranges
 from bakeoff.model.schema import Schema
 from bakeoff.model.stakes import Stakes
 from bakeoff.recipe import Preprocess
+from bakeoff.table.values.columns import Column
 from bakeoff.task.kinds import AnyTask
 from bakeoff.task.observations import Observations
 
@@ -63,6 +64,13 @@ class Model(Blueprint):
     @property
     def threshold(self) -> float | None:
         return self.design.rule.threshold
+
+    @property
+    def watched(self) -> list[Column]:
+        """The features, and the amounts that its decisions rest on."""
+        amounts = {term.column for term in self.stakes.terms} if self.stakes else set()
+        amounts -= {column.name for column in self.schema.columns}
+        return [*self.schema.columns, *(c for c in self.schema.optional if c.name in amounts)]
 
     @property
     def pickled_under(self) -> dict[str, str]:

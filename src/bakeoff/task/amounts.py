@@ -91,3 +91,17 @@ def check_amounts(column: pd.Series, amounts: Amounts) -> list[Finding]:
         such_as = f", such as {listing(list(strays.unique()))}" if len(strays) else ""
         notes.append(f"Left out {count(lacking, 'row')} with no amount in {name}{such_as}.")
     return [Finding("labels", [amounts.column], note) for note in notes]
+
+
+def find_outliers(amounts: np.ndarray, rows: np.ndarray, name: str) -> list[Finding]:
+    """Under a metric for the mean, a slip in a few cells would decide every figure."""
+    squares = np.square(amounts - np.median(amounts))
+    wildest = np.argsort(-squares)[: min(len(amounts) // 100, 3)]
+    if not len(wildest) or squares[wildest].sum() < 0.95 * squares.sum():
+        return []
+    message = (
+        f"Is {amounts[wildest[0]]:,.10g} in row {rows[wildest[0]] + 1:,} of {quote(name)} a real "
+        "amount? It outweighs nearly all others, so the model and its score rest on it. If not, "
+        "mend it or list it in table.missing. If so, run again with --metric mae or --metric rmsle"
+    )
+    return [Finding("outlier", [name], message)]
