@@ -81,13 +81,14 @@ def _huddling(bench: Bench, rows: np.ndarray) -> float:
     return float(np.median(np.sqrt((nearest[:, 1] + 1e-9) / (nearest[:, 20] + 1e-9))))
 
 
-def _huddled(bench: Bench, label: int) -> str | None:
+def _huddled(bench: Bench, known: Observations, label: int) -> str | None:
     """Rounding hides the lines, but not that made-up rows crowd around their originals."""
     sides = [np.flatnonzero(side) for side in (bench.labels == label, bench.labels != label)]
     size = min(*map(len, sides), 1_000)
     if size < 150 or sum(column.kind != "text" for column in bench.columns) < 5:
         return None
-    if bench.labels.max() > 1 or len(np.unique(bench.units[sides[1]])) < 0.9 * len(sides[1]):
+    kin = bench.units if known.kin is None else known.kin[bench.rows]
+    if bench.labels.max() > 1 or len(np.unique(kin[sides[1]])) < 0.9 * len(sides[1]):
         return None  # rows of every class are related
     own, usual = (
         _huddling(bench, side[np.linspace(0, len(side) - 1, size).astype(int)]) for side in sides
@@ -103,7 +104,7 @@ def find_oversampling(bench: Bench, known: Observations, labels: Sequence[str]) 
     opening = "Was the table oversampled before the split? Of the rows of"
     for label in likely:
         copies = known.group is None and _copied(known, label)
-        if how := _interpolated(bench, label) or (not copies and _huddled(bench, label)):
+        if how := _interpolated(bench, label) or (not copies and _huddled(bench, known, label)):
             message = (
                 f"{opening} {quote(labels[label])}, {how}. A model tells such rows by how they "
                 "were made, so the score is too high. If so, use the rows as they were: bakeoff "

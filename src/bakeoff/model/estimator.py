@@ -170,6 +170,7 @@ def fit_estimator(
     learner, scale = find_model(candidate.model).learner, None
     params, weights, present = dict(candidate.params), known.weight, np.unique(known.label)
     if isinstance(task, Regression):
+        known = replace(known, amount=task.loss.tamed(known.outcome))
         (params, scale, weights), present = _aimed(candidate, known, task), np.array([0])
 
     def wanted(some: Observations) -> np.ndarray:

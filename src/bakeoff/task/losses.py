@@ -63,6 +63,13 @@ class Loss:
                 return np.square(np.log1p(actual) - np.log1p(said.clip(0)))
         return np.square(error)
 
+    def tamed(self, actual: np.ndarray) -> np.ndarray:
+        """Pulling in the wildest moves no quantile, and spares a model that squares them."""
+        if self.share is None:
+            return actual
+        tamed = actual.clip(*np.quantile(actual, [self.share / 100, 1 - (1 - self.share) / 100]))
+        return tamed if np.ptp(tamed) else actual
+
     def best_guess(self, actual: np.ndarray, weights: np.ndarray | None = None) -> float:
         weights = np.ones(len(actual)) if weights is None else weights
         if self.metric == "rmsle":

@@ -64,7 +64,7 @@ class Regression(Task):
 
     def fit_pooling(self, scores: Sequence[np.ndarray], truth: Truth, least: float = 0) -> Pooling:
         some, models = slice(None, None, len(truth.labels) // _MOST_ROWS + 1), len(scores)
-        actual, shares = truth.labels[some], truth.weigh()[0][some]
+        actual, shares = self.loss.tamed(truth.labels[some]), truth.weigh()[0][some]
         parts = np.hstack([each[some] for each in scores])
         rows, shares, centre = (
             shares.sum(),
