@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import bakeoff
-from bakeoff.search.portfolio import portfolio
+from bakeoff.search.portfolio import entries
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv-lowest"
@@ -41,9 +41,10 @@ def install_lowest() -> None:
 
 def compare_scores(folder: Path) -> None:
     """Every kind of estimator in the portfolio is scored, whichever would have won."""
-    names = sorted({candidate.model for candidate in portfolio(10_000, 10, 1)} | {"xgboost"})
+    names = sorted({entry["model"] for entry in entries(amounts=False)} | {"xgboost"})
     studies = [(members, "left", None), (parcels, "service", None)]
     studies += [(members, "left", [name]) for name in names]
+    studies += [(parcels, "weight", [name]) for name in ("extra_trees", "catboost", "mlp")]
     for at, (make, target, models) in enumerate(studies):
         out, batch, scores = folder / str(at), folder / "batch.csv", folder / "scores.csv"
         quick = {"folds": {"splits": 2}}
@@ -51,10 +52,11 @@ def compare_scores(folder: Path) -> None:
         make(300, 1).drop(columns=target).to_csv(batch, index=False)
         call("bakeoff", "score", out, batch, "--out", scores, capture_output=True)
         ours, theirs = (
-            t.filter(like="probability") for t in (bakeoff.score(out, batch), pd.read_csv(scores))
+            t.filter(regex="probability|prediction_")
+            for t in (bakeoff.score(out, batch), pd.read_csv(scores))
         )
         gap = np.abs(ours - theirs).max().max()
-        print(f"{result.summary['winner']}: probabilities differ by at most {gap:.1e}")
+        print(f"{result.summary['winner']}: scores differ by at most {gap:.1e}")
         assert gap <= 1e-6
 
 

@@ -75,7 +75,7 @@ def web(tmp_path):
 @pytest.fixture(scope="session")
 def s3():
     """A stand-in on loopback, which all of this process's S3 clients use."""
-    import boto3
+    boto3 = pytest.importorskip("boto3")
     from moto.server import ThreadedMotoServer
 
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)

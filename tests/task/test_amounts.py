@@ -227,5 +227,5 @@ def test_a_wild_amount_and_a_missed_level_are_questioned():
     wild = houses().assign(price=lambda t: t["price"].mask(t.index == 5, 1e10))
     assert "in row 6 " in run(wild).verdict
     assert run(wild, metric="mae").status == "ship"
-    later = houses(300, 1).assign(price=lambda t: t["price"] + 90_000)
+    later = houses(300, 1).assign(price=lambda t: t["price"] + 50_000)
     assert "own mean" in run(houses(), test=later).verdict
