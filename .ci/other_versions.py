@@ -51,10 +51,8 @@ def compare_scores(folder: Path) -> None:
         result = bakeoff.run(make(600, 0), target, out=out, models=models, recipe=quick)
         make(300, 1).drop(columns=target).to_csv(batch, index=False)
         call("bakeoff", "score", out, batch, "--out", scores, capture_output=True)
-        ours, theirs = (
-            t.filter(regex="probability|prediction_")
-            for t in (bakeoff.score(out, batch), pd.read_csv(scores))
-        )
+        both = bakeoff.score(out, batch), pd.read_csv(scores)
+        ours, theirs = (each.filter(regex="probability|prediction_") for each in both)
         gap = np.abs(ours - theirs).max().max()
         print(f"{result.summary['winner']}: scores differ by at most {gap:.1e}")
         assert gap <= 1e-6

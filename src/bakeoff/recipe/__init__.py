@@ -1,7 +1,7 @@
 """Every setting of a study, validated once. `None` means that the recipe does not state it."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from bakeoff.errors import InputError, quote, suggest
+from bakeoff.errors import InputError
 
 # YAML reads a column called 2024 as a number, and the label yes as a boolean.
 Name = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]

@@ -128,7 +128,9 @@ def _rates(
     features = [_rate_feature(column, what) for column in rated]
     features += [Feature(a, f"{a} with {b} ({what})", "rate") for a, b in pairs]
     kind = "continuous" if two else "multiclass"
-    encoder = TargetEncoder(target_type=kind, smooth=10.0, cv=PredefinedSplit(parts))
+    # A level often all but fixes an amount, as a job title does a salary.
+    smooth = "auto" if what == "mean" else 10.0
+    encoder = TargetEncoder(target_type=kind, smooth=smooth, cv=PredefinedSplit(parts))
     keys = np.column_stack([ops.rate_key(typed, columns, _PAIR_BASE) for columns in sources])
     blocks = np.split(np.asarray(encoder.fit_transform(keys, labels)).T, len(sources))
     operations = rates_of(encoder, sources, _PAIR_BASE)
