@@ -24,7 +24,7 @@ from bakeoff.task.base import Task
 from bakeoff.task.observations import Observations
 
 _CACHE_BYTES = 700_000_000
-_FIRST_TRIAL_ROWS, _FEW_CHECKED = 500, 1_500
+_FIRST_TRIAL_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -184,8 +184,6 @@ def _fit_and_predict(
     stopper = Stopper(
         candidate.params["learning_rate"], job.deadline, relative=fitting.amount is not None
     )
-    if stopper.relative and len(check) < _FEW_CHECKED:  # the loss on so few amounts wanders
-        stopper.patience *= 4
     estimator, scores = fitted(stop=(stopper, halves)), np.empty((len(check), data.task.outputs))
     for half, rounds in zip((first, ~first), reversed(stopper.best), strict=True):
         (scores[half],) = estimator.scores_at(check[half], [rounds])

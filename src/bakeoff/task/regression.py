@@ -103,7 +103,10 @@ class Regression(Task):
         fitted, weights = self.fit_pooling([own], truth, 0.01), truth.weigh()[0]
         before, after = (self.loss.of(truth.labels, each[:, 0]) for each in (own, fitted([own])))
         gains = weights * (before - after)
-        return fitted if gains.sum() > np.sqrt(len(gains)) * gains.std() else None
+        errors, noise = weights * (own[:, 0] - truth.labels), np.sqrt(len(gains))
+        # A bias hardly shows in the loss, but spoils every total.
+        biased = self.loss.is_squared and abs(errors.sum()) > 2 * noise * errors.std()
+        return fitted if biased or gains.sum() > noise * gains.std() else None
 
     def decide(self, scores: np.ndarray, threshold: float | None) -> np.ndarray:
         return scores[:, 0]
