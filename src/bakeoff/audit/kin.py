@@ -188,7 +188,8 @@ def find_kin(table: pd.DataFrame, notation: Notation) -> Kin | None:
         return None
     # Fresh rows each time, since what is learned from some rows would flatter their own gaps.
     random = np.random.default_rng(0)
-    probe = _probe(columns, random.choice(len(table), min(_PROBED, len(table)), replace=False))
+    probed = min(_PROBED, len(table)) if len(table) < _LARGE else _PROBED // 2
+    probe = _probe(columns, random.choice(len(table), probed, replace=False))
     for _ in range(2 if len(table) < _LARGE else 1):
         columns = _taught(columns, probe)
         probe = _probe(columns, random.choice(len(table), len(probe.rows), replace=False))
