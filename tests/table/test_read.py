@@ -184,7 +184,7 @@ def test_chunks_join_up(tmp_path, monkeypatch):
         ("t.csv", b'a,renewed\n1,yes\n2,no\n"3,no\n', "quote"),
         ("t.xlsx", b"no workbook", "cannot be read"),
         ("t.parquet", b"no parquet", "cannot be read"),
-        ("t.csv.gz", gzip.compress(b"a,renewed\n" * 99)[:-12], "cut off"),
+        ("t.csv.gz", gzip.compress(b"a,renewed\n" * 99, mtime=0)[:-12], "cut off"),
     ],
 )
 def test_a_damaged_file_is_refused_with_its_cause(tmp_path, name, content, message):
