@@ -36,9 +36,8 @@ def _bends(points: np.ndarray, scale: np.ndarray) -> np.ndarray:
     # On a grid, rows that differ in few columns are often in line.
     steps *= (np.count_nonzero(steps, axis=2) > max(2, points.shape[1] / 2))[..., None]
     sizes = np.abs(steps).mean(axis=1, keepdims=True)
-    steps /= np.maximum(sizes, np.median(sizes, axis=2, keepdims=True)).clip(
-        1e-300
-    )  # lest one rule
+    # No one column may rule the direction.
+    steps /= np.maximum(sizes, np.median(sizes, axis=2, keepdims=True)).clip(1e-300)
     lengths = np.linalg.norm(steps, axis=2, keepdims=True).clip(1e-300)
     cosines = steps / lengths @ (steps / lengths).transpose(0, 2, 1)
     # Two neighbours that are much the same lie in line with any row.
@@ -102,9 +101,11 @@ def find_oversampling(bench: Bench, known: Observations, labels: Sequence[str]) 
     most = 1.5 * np.sort(counts)[-2]
     likely = [int(label) for label in np.argsort(-counts)[:4] if 40 <= counts[label] <= most]
     opening = "Was the table oversampled before the split? Of the rows of"
+    copies = {label: _copied(known, label) if known.group is None else None for label in likely}
     for label in likely:
-        copies = known.group is None and _copied(known, label)
-        if how := _interpolated(bench, label) or (not copies and _huddled(bench, known, label)):
+        if how := _interpolated(bench, label) or (
+            not copies[label] and _huddled(bench, known, label)
+        ):
             message = (
                 f"{opening} {quote(labels[label])}, {how}. A model tells such rows by how they "
                 "were made, so the score is too high. If so, use the rows as they were: bakeoff "
@@ -112,8 +113,8 @@ def find_oversampling(bench: Bench, known: Observations, labels: Sequence[str]) 
                 "with --real-rows"
             )
             return Finding("interpolated", [], message)
-    for label in likely if known.group is None else ():
-        if copied := _copied(known, label):
+    for label, copied in copies.items():
+        if copied:
             real = f", or pass --prevalence ({copied[1]:.3g} of the rows without the copies)"
             message = (
                 f"{opening} {quote(labels[label])}, {copied[0]:.0%} repeat another, so its "

@@ -9,6 +9,7 @@ import pandas as pd
 from bakeoff.task.base import Task
 from bakeoff.task.metrics import Truth, score
 from bakeoff.task.observations import Observations
+from bakeoff.task.worth import deciding
 
 
 def probabilities_frame(rows: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:
@@ -47,10 +48,7 @@ class Evidence:
 
     @property
     def deciding(self) -> np.ndarray:
-        """With two classes, the score that is cut."""
-        return self.probabilities[
-            :, self.truth.acted_on if self.probabilities.shape[1] == 2 else -1
-        ]
+        return deciding(self.probabilities, self.truth.acted_on)
 
     def main_classes(self, most: int) -> list[int]:
         counts = np.bincount(self.truth.labels, minlength=len(self.labels))

@@ -27,9 +27,13 @@ def suited(candidate: Candidate, task: Task) -> Candidate:
 
 
 @cache
-def entries(*, amounts: bool) -> list[dict[str, Any]]:
+def _listed() -> dict[str, Any]:
     text = resources.files(__package__).joinpath("portfolio.yml").read_text(encoding="utf-8")
-    return list(yaml.safe_load(text)["amounts" if amounts else "classes"])
+    return dict(yaml.safe_load(text))
+
+
+def entries(*, amounts: bool) -> list[dict[str, Any]]:
+    return list(_listed()["amounts" if amounts else "classes"])
 
 
 def _sized(value: Any, sizes: dict[str, int]) -> Any:

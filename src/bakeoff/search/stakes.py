@@ -29,10 +29,10 @@ def with_stakes(
     audit: Audit,
     gain: Gain | None,
 ) -> pd.DataFrame:
+    if not (gain and gain.columns):
+        return roles
     found = np.zeros((len(known), 2))
     for fold in (fold for fold in read_folds(roles) if fold.repeat == 0):
-        if not (gain and gain.columns):
-            return roles
         if not (stakes := stakes_of(features.iloc[fold.fit], known.take(fold.fit), audit, gain)):
             return roles
         found[fold.check] = stakes(features.iloc[fold.check], len(fold.check))

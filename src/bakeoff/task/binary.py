@@ -10,6 +10,7 @@ from bakeoff.recipe import Goal
 from bakeoff.task.classification import Classification
 from bakeoff.task.metrics import Metric, Scored, Truth
 from bakeoff.task.threshold import best_threshold
+from bakeoff.task.worth import deciding
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Binary(Classification):
     def decide(self, scores: np.ndarray, threshold: float | None) -> np.ndarray:
         if threshold is None:
             return scores[:, :2].argmax(axis=1)
-        cut = scores[:, self.positive if scores.shape[1] == 2 else -1]  # see worth.with_gain
+        cut = deciding(scores, self.positive)
         return np.where(cut > threshold, self.positive, 1 - self.positive)
 
     def odds(self, trained: Truth) -> list[float] | None:

@@ -24,6 +24,11 @@ def with_gain(
     return np.column_stack([scores, expected, *([] if decides else [scores[:, positive]])])
 
 
+def deciding(forecast: np.ndarray, positive: int) -> np.ndarray:
+    """With two classes, the score that is cut."""
+    return forecast[:, positive if forecast.shape[1] == 2 else -1]
+
+
 def least_gain(expected: np.ndarray, weights: np.ndarray, capacity: float | None) -> float:
     """Zero, or what the best rows that fill the capacity gain."""
     if capacity is None:
