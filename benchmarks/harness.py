@@ -49,13 +49,14 @@ def measure(*command: object, cwd: Path | None = None) -> Measured:
         return Measured(seconds, peak / 1e6, out.read())
 
 
-def in_memory(table: object, recipe: dict, *outputs: str) -> dict:
-    """The product's own nodes as far as these datasets, with no folder."""
+def in_memory(table: object, recipe: dict, *outputs: str, done: dict | None = None) -> dict:
+    """The product's own nodes as far as these datasets, with no folder. `done` is a start."""
     from bakeoff.pipelines import training_pipeline
 
-    data = {"table": table, "params:recipe": recipe}
+    data = done or {"table": table, "params:recipe": recipe}
     for node in training_pipeline("table").to_outputs(*outputs).nodes:
-        data |= node.run({name: data[name] for name in node.inputs})
+        if not set(node.outputs) <= set(data):
+            data |= node.run({name: data[name] for name in node.inputs})
     return data
 
 

@@ -1,6 +1,6 @@
 """Fit one peer and write its probabilities or amounts. Runs in that peer's own environment.
 
-Usage: python peer_fit.py TOOL TRAIN TEST TARGET OUT
+Usage: python peer_fit.py TOOL TRAIN TEST TARGET OUT [TASK]
 """
 
 import sys
@@ -9,30 +9,24 @@ import tempfile
 import pandas as pd
 
 
-def autogluon(train, test, target, **settings):
+def autogluon_default(train, test, target, task=None, **settings):
     from autogluon.tabular import TabularPredictor
 
-    binary = train[target].nunique() == 2
-    predictor = TabularPredictor(
-        label=target,
-        problem_type="binary" if binary else "multiclass",
-        eval_metric="roc_auc" if binary else "log_loss",
-        learner_kwargs={"label_count_threshold": 1},
-        verbosity=0,
-    )
-    return predictor.fit(train, **settings).predict_proba(test)
-
-
-def autogluon_best(train, test, target):
-    return autogluon(train, test, target, presets="best_quality", time_limit=120)
-
-
-def autogluon_amounts(train, test, target):
-    from autogluon.tabular import TabularPredictor
-
+    task = task or ("binary" if train[target].nunique() == 2 else "multiclass")
+    metric = {"binary": "roc_auc", "multiclass": "log_loss", "regression": "rmse"}[task]
+    rare = {"learner_kwargs": {"label_count_threshold": 1}}
     with tempfile.TemporaryDirectory() as folder:
-        predictor = TabularPredictor(target, "regression", "rmse", path=folder, verbosity=0)
-        return predictor.fit(train, time_limit=120).predict(test).to_frame()
+        predictor = TabularPredictor(target, task, metric, path=folder, verbosity=0, **rare)
+        predictor.fit(train, time_limit=120, **settings)
+        if task == "regression":
+            return predictor.predict(test).to_frame()
+        return predictor.predict_proba(test)
+
+
+def autogluon_best_v150(train, test, target, task=None):
+    without_ray = {"fold_fitting_strategy": "sequential_local"}
+    settings = {"presets": "best_v150", "ag_args_ensemble": without_ray, "dynamic_stacking": False}
+    return autogluon_default(train, test, target, task, **settings)
 
 
 def flaml(train, test, target):
@@ -61,8 +55,8 @@ def pycaret(train, test, target):
 
 
 if __name__ == "__main__":
-    tool, train_path, test_path, target, out = sys.argv[1:]
-    peers = (autogluon, autogluon_best, autogluon_amounts, flaml, pycaret)
+    tool, train_path, test_path, target, out, *task = sys.argv[1:]
+    peers = (autogluon_default, autogluon_best_v150, flaml, pycaret)
     fit = {peer.__name__: peer for peer in peers}[tool]
     rows = pd.read_csv(test_path).drop(columns=target)
-    fit(pd.read_csv(train_path), rows, target).to_csv(out, index=False)
+    fit(pd.read_csv(train_path), rows, target, *task).to_csv(out, index=False)

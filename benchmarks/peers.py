@@ -20,7 +20,7 @@ ENVIRONMENTS = {
     "flaml": ["flaml[automl]==2.8.0", "pyarrow"],
     "pycaret": ["pycaret==3.3.2", "six"],
 }
-TOOLS = ["bakeoff", "autogluon", "autogluon_best", "flaml", "pycaret"]
+TOOLS = ["bakeoff", "autogluon_default", "autogluon_best_v150", "flaml", "pycaret"]
 
 
 def peer_python(tool: str, work: Path) -> Path:

@@ -23,13 +23,13 @@ MODELS += [{"model": "decision_tree", "params": {"max_depth": 5, "min_samples_le
 MODELS += [{"model": "lightgbm", "params": {"n_estimators": 40, "num_leaves": 6}}]
 
 
-def train(table: pd.DataFrame, worth: float, seed: int, split: dict, models: list) -> dict:
+def train(table: pd.DataFrame, worth: float, seed: int, split: dict, search: dict) -> dict:
     recipe = {
         "target": {"column": "y"},
         "goal": {"gain": {"tp": worth, "fp": -1}},
         "split": split,
-        "search": {"models": models},
-        "report": {"every_model": True},
+        "search": search,
+        "report": {"every_model": "models" in search},
         "run": {"jobs": 1},
         "seed": seed,
     }
@@ -63,7 +63,7 @@ def holds(run: dict, fresh: pd.DataFrame, chances: np.ndarray, worth: float) -> 
     }
 
 
-def one_table(seed: int, noise: bool) -> dict:
+def one_table(seed: int, noise: bool, search: dict | None) -> dict:
     random = np.random.default_rng([seed, noise])
     rows = [500, 1_000, 2_000, 5_000][seed % 4]
     slopes, bend = random.normal(0, 0.7, 5), random.choice([0, 0.5, 1.2])
@@ -76,12 +76,22 @@ def one_table(seed: int, noise: bool) -> dict:
 
     table, chances = draw(rows)
     run = train(
-        table.assign(y=(random.random(rows) < chances).astype(int)), worth, seed, {}, MODELS
+        table.assign(y=(random.random(rows) < chances).astype(int)),
+        worth,
+        seed,
+        {},
+        search or {"models": MODELS},
     )
     if noise:
         return {"noise called useful": run["summary"]["beats_baseline"]}
-    fresh, chances = draw(100_000)
+    fresh, chances = draw(30_000 if search else 100_000)
     found = holds(run, fresh, chances, worth)
+    if search:
+        folds = run["summary"]["leaderboard"][0]["mean"]
+        scores = run["model"].predict_proba(fresh.head(20_000))[:, 1]
+        return found | {
+            "the folds' best less the truth": folds - true_auc(scores, chances[:20_000])
+        }
     aucs = {
         name: true_auc(m.predict_proba(fresh.head(20_000))[:, 1], chances[:20_000])
         for name, m in every_model(run).items()
@@ -96,7 +106,7 @@ def one_table(seed: int, noise: bool) -> dict:
     return found
 
 
-def grouped_table(seed: int, timed: bool) -> dict:
+def grouped_table(seed: int, timed: bool, search: dict | None) -> dict:
     """Rows that share an unseen effect: with their group, or with the rows of about their time."""
     random = np.random.default_rng([seed, 2 + timed])
     rows, size = [1_000, 2_000, 5_000][seed % 3], [4, 10, 25, 50][seed % 4]
@@ -114,12 +124,14 @@ def grouped_table(seed: int, timed: bool) -> dict:
 
     table, chances = draw(rows)
     table["y"] = (random.random(rows) < chances).astype(int)
-    run = train(table, worth, seed, {"time" if timed else "group": "key"}, MODELS[:1])
+    run = train(
+        table, worth, seed, {"time" if timed else "group": "key"}, search or {"models": MODELS[:1]}
+    )
     found = holds(run, *draw(100_000), worth)
     return {f"by {'time' if timed else 'group'}: {name}": value for name, value in found.items()}
 
 
-def amounts_table(seed: int, noise: bool) -> dict:
+def amounts_table(seed: int, noise: bool, search: dict | None) -> dict:
     """Errors that are normal, that grow with a column, or that are skewed."""
     random = np.random.default_rng([seed, 4 + noise])
     rows, shape = [500, 1_000, 2_000, 5_000][seed % 4], seed % 3
@@ -131,7 +143,7 @@ def amounts_table(seed: int, noise: bool) -> dict:
         shapes = mean + error, mean + error * np.exp(0.3 * x[:, 2]), np.exp(mean / 4 + error / 2)
         return pd.DataFrame(x, columns=list("abcde")).assign(y=shapes[shape])
 
-    recipe = {"search": {"models": ["linear_regression", MODELS[-1]]}, "run": {"jobs": 1}}
+    recipe = {"search": search or {"models": ["linear_regression", MODELS[-1]]}, "run": {"jobs": 1}}
     run = in_memory(draw(rows), recipe | {"target": {"column": "y"}, "seed": seed}, "summary")
     if noise:
         return {"noise called useful": run["summary"]["beats_baseline"]}
@@ -157,13 +169,15 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--grouped", action="store_true", help="split by group, and by time")
     parser.add_argument("--amounts", action="store_true", help="predict an amount")
+    parser.add_argument("--effort", help="of the portfolio, in place of a few quick models")
     options = parser.parse_args()
+    search = options.effort and {"effort": options.effort}
     seeds = range(options.first_seed, options.first_seed + options.tables)
     cases = [(seed, False) for seed in seeds] + [(seed, True) for seed in seeds[: len(seeds) // 2]]
     if options.grouped:
         cases = [(seed, timed) for seed in seeds for timed in (False, True)]
     job = grouped_table if options.grouped else amounts_table if options.amounts else one_table
-    results = pd.DataFrame(Parallel(-1)(delayed(job)(*case) for case in cases), dtype=float)
+    results = pd.DataFrame(Parallel(-1)(delayed(job)(*case, search) for case in cases), dtype=float)
     print(results.agg(["mean", "count"]).T.round(4).to_string())
 
 

@@ -95,6 +95,11 @@ def bakeoff() -> None:
     "--mix", metavar="COLUMN", multiple=True, help="Its entities or times may cross the split."
 )
 @_flag("--real-rows", help="No row was copied or interpolated to balance the classes.")
+@click.option(
+    "--effort",
+    type=click.Choice(["quick", "normal", "high"]),
+    help="Trade time for accuracy. Default: normal.",
+)
 @click.option("--models", metavar="A,B,C", help="Compare these instead of the default portfolio.")
 @_flag("--exhaustive", help="Run every model on every fold.")
 @click.option("--gain", metavar="tp=12.5,fp=-2", help="The worth of each outcome: tp, fp, fn, tn.")

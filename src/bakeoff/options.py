@@ -36,6 +36,7 @@ PLACES = {
     "min_recall": "goal.min_recall",
     "capacity": "goal.capacity",
     "prevalence": "goal.prevalence",
+    "effort": "search.effort",
     "models": "search.models",
     "exhaustive": "search.exhaustive",
     "choose": "ship.choose",

@@ -15,7 +15,7 @@ def every_split(found):
     yield found.train["row"].to_numpy(), found.test["row"].to_numpy()
     recipe, rows = found.recipe, found.train["row"].to_numpy()
     for fold in read_folds(
-        make_folds(found.train_observations, recipe.folds, recipe.split, recipe.seed)
+        make_folds(found.train_observations, recipe.folds, recipe.split, recipe.search, recipe.seed)
     ):
         yield rows[fold.fit], rows[fold.check]
 

@@ -18,7 +18,7 @@ import bakeoff
 from bakeoff import InputError, bundle
 from bakeoff.model.design import Candidate
 from bakeoff.model.estimator import StoredEstimator, fit_estimator
-from bakeoff.model.features import encodings, fitting, words
+from bakeoff.model.features import encodings, rates, words
 from bakeoff.model.learners.models import MODELS
 from bakeoff.model.learners.pickled import Pickled
 from bakeoff.search.portfolio import portfolio
@@ -26,10 +26,9 @@ from bakeoff.table.values import cells, columns
 from bakeoff.task.observations import Observations
 
 QUICKLY = {"catboost": {"iterations": 10}, "mlp": {"max_iter": 5}}
-AS_DATA = {
-    candidate.model for candidate in portfolio(Observations.of(np.zeros(10_000, int)), 10, task())
-}
-AS_DATA |= {"lda", "sgd", "perceptron", "decision_tree", "random_forest", "xgboost"}
+WHOLE = portfolio(Observations.of(np.zeros(10_000, int)), [], task(), "high", whole=True)
+AS_DATA = {candidate.model for candidate in WHOLE}
+AS_DATA |= {"mlp", "lda", "sgd", "perceptron", "decision_tree", "random_forest", "xgboost"}
 
 
 def rich(rows=300, seed=0):
@@ -89,8 +88,8 @@ def test_operations_compute_what_scikit_learn_fitted(seed, classes):
     )
     labels, new = np.arange(60) % classes, new + (seed % 2)
     encoder = TargetEncoder().fit(old, labels)
-    (rates,) = fitting.rates_of(encoder, [["x"]], 0)
-    np.testing.assert_array_equal(rates({"x": new[:, 0]}).T, encoder.transform(new))
+    (made,) = rates.rates_of(encoder, [["x"]], 0)
+    np.testing.assert_array_equal(made({"x": new[:, 0]}).T, encoder.transform(new))
     old, new = np.nan_to_num(old), np.nan_to_num(new) * 1.1
     ranks = QuantileTransformer(n_quantiles=60).fit(old).transform(new).clip(0.02, 0.98)
     normal = encodings._ranks(old, curves=False)(new)
@@ -122,10 +121,10 @@ def test_no_constant_of_the_code_reaches_a_stored_model(study, monkeypatch):
     batch = rich(80, seed=1).assign(region=["n/a", "north"] * 40, balance=[1e35, 5_000.0] * 40)
     before = study.model.predict_proba(batch)
     for module, name, value in [
-        (fitting, "FEW_LEVELS", 2),
-        (fitting, "_PAIR_BASE", 7),
+        (rates, "FEW_LEVELS", 2),
+        (rates, "_PAIR_BASE", 7),
         (encodings, "_TAIL", 0.3),
-        (encodings, "_OWN_LEVELS", 50),
+        (encodings, "OWN_LEVELS", 50),
         (words, "_LONGEST", 3),
         (cells, "GAP_WORDS", frozenset()),
         (columns, "VOCABULARY", None),

@@ -18,6 +18,7 @@ from bakeoff.search import evaluator, race
 from bakeoff.search.pool import open_pool
 from bakeoff.search.portfolio import portfolio
 from bakeoff.search.trials import p_value
+from bakeoff.table.values.columns import Column
 from bakeoff.task.observations import Observations
 
 NUMBERS = ["balance", "age", "visits"]
@@ -168,16 +169,18 @@ def test_the_encodings_are_fitted_once_per_fold_on_its_own_rows(monkeypatch):
 
 
 def test_the_portfolio_is_sized_to_the_table():
-    def params(rows, columns, trees):
-        found = portfolio(Observations.of(np.zeros(rows, int)), columns, task(max(trees, 2)))
+    def params(rows, columns, trees, effort="normal"):
+        known, numbers = Observations.of(np.zeros(rows, int)), [Column("x", "number")] * columns
+        found = portfolio(known, numbers, task(max(trees, 2)), effort)
         return {candidate.name: candidate.params for candidate in found}
 
     small, large, wide = params(100, 5, 1), params(50_000, 20, 3), params(6_000, 301, 1)
     assert [each["lightgbm"]["min_child_samples"] for each in (small, large)] == [4, 20]
-    assert [each["lightgbm_extra"]["learning_rate"] for each in (small, large)] == [0.12, 0.3]
-    assert ("mlp" in small, large["mlp"]["max_iter"]) == (False, 5)
+    assert [each["lightgbm_shallow"]["learning_rate"] for each in (small, large)] == [0.09, 0.225]
+    assert ("kernel" in small, "kernel" in large, large["net"]["max_iter"]) == (True, False, 8)
     assert ("max_bin" in small["lightgbm"], wide["lightgbm"]["max_bin"]) == (False, 31)
-    assert set(large) - set(wide) == {"spline_regression", "catboost", "mlp"}
+    assert set(large) - set(wide) == {"spline_regression", "catboost", "net", "lightgbm_generated"}
+    assert set(params(100, 5, 1, "quick")) < set(small) < set(params(100, 5, 1, "high"))
 
 
 def test_the_numbers_are_the_same_at_any_jobs():
@@ -201,7 +204,7 @@ def test_one_halfs_best_round_ignores_the_other_half():
     own = [5, 4, 3] + [3.5] * 30 + [1] * 30
 
     def best(other):
-        stopper = Stopper(learning_rate=0.2, deadline=np.inf)
+        stopper = Stopper(patience=10, deadline=np.inf)
         next(
             (
                 at

@@ -15,7 +15,6 @@ from bakeoff.audit.rows import WEIGHT, Problem
 from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.findings import Finding
 from bakeoff.model.features import signal
-from bakeoff.model.features.fitting import FEW_LEVELS
 from bakeoff.model.features.steps import check_steps
 from bakeoff.model.schema import Schema
 from bakeoff.recipe import Recipe
@@ -23,7 +22,7 @@ from bakeoff.table.derive import Timeline, ordered_column
 from bakeoff.table.names import find_columns
 from bakeoff.table.read.source import Reading
 from bakeoff.table.values import cells
-from bakeoff.table.values.columns import VOCABULARY, Column, Notation, read_columns
+from bakeoff.table.values.columns import FEW_LEVELS, VOCABULARY, Column, Notation, read_columns
 from bakeoff.table.values.describe import describe_columns, guess_kind
 from bakeoff.task.kinds import AnyTask
 from bakeoff.task.observations import Observations

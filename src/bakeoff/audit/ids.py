@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.model.features import signal
-from bakeoff.model.features.fitting import FEW_LEVELS
 from bakeoff.model.features.words import fit_words
 from bakeoff.recipe import Kind
 from bakeoff.table.names import words_of
 from bakeoff.table.values import cells
-from bakeoff.table.values.columns import Notation, read_column
+from bakeoff.table.values.columns import FEW_LEVELS, Notation, read_column
 from bakeoff.table.values.describe import code_numbers, describe_columns, guess_kind, holds_numbers
 from bakeoff.table.values.numbers import plain_numbers
 from bakeoff.task.observations import Observations

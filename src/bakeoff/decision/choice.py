@@ -22,7 +22,7 @@ class Choice:
     leaderboard: list[LeaderboardRow]
     designs: list[Design]  # the winner first, then any others to be tested
     baselines: dict[str, Rule]
-    fit_costs: dict[str, tuple[float, int]]  # per candidate, the seconds and rows of one fit
+    fit_costs: dict[str, tuple[float, int]]  # per candidate, the seconds and rows of its fits
     metrics: dict[str, dict[str, float | None]]  # per model, on the folds that all ran
     findings: list[Finding]  # of the whole search
 
@@ -82,7 +82,7 @@ def choose(
         [design(name) for name in (winner, *others)],
         {name: rule for name, rule in rules.items() if by_name[name].candidate.is_baseline},
         {
-            t.name: (t.seconds / len(t.scores), t.fit_rows)
+            t.name: (t.candidate.fits * t.seconds / len(t.scores), t.fit_rows)
             for t in trials
             if t.fit_rows and t.scores
         },

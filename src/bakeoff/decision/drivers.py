@@ -148,7 +148,7 @@ def _weights(model: Model) -> list[Weights]:
     found: dict[str, Weights] = {}
     shares = model.design.blend.weights if model.design.blend else [1]
     for at in np.argsort(shares)[::-1]:
-        estimator = model.estimators[at]
+        estimator = model.members[at][0]
         own = estimator.weights
         if own is None or own.kind in found or estimator.encoding == "splines":
             continue

@@ -23,7 +23,7 @@ from bakeoff.model.schema import Schema
 from bakeoff.model.spec import Blueprint, Card, Model
 from bakeoff.recipe import Recipe
 from bakeoff.search.baselines import baseline_scores
-from bakeoff.search.clock import Clock
+from bakeoff.search.clock import Clock, part_of
 from bakeoff.search.pool import open_pool
 from bakeoff.search.stakes import stakes_of
 from bakeoff.task.observations import Observations
@@ -63,7 +63,12 @@ class Final:
         self, train: Side, test: Side, out_of_fold: pd.DataFrame
     ) -> tuple[Model, Assessment, pd.DataFrame, Drivers]:
         """The frame is the report's evidence: held-out rows, or out-of-fold ones if none."""
-        models, about_fit = self._fit(train, out_of_fold)
+        refit = self.recipe.ship.refit and bool(len(test.rows))
+        ends = self.clock.fit_ends(*train.features.shape)
+        models, about_fit = self._fit(train, out_of_fold, part_of(ends, 1 / (1 + refit)))
+        shipped, about_refit = (
+            self._refit(models[0], train, test, ends) if refit else (models[0], [])
+        )
         if len(test.rows):
             log.info("Test on the held-out rows")
             judged, (evaluation, probabilities) = test, self._test(models, train, test)
@@ -72,7 +77,7 @@ class Final:
             judged = Side(train.features.iloc[at], train.rows.take(at))
             probabilities = models[0].with_range(judged.features, probabilities_in(out_of_fold))
         doubts = still_open(self.audit.findings, self.recipe)
-        stages = (doubts, self.choice.findings, evaluation.findings, about_fit)
+        stages = (doubts, self.choice.findings, evaluation.findings, about_fit, about_refit)
         findings = in_order(finding for stage in stages for finding in stage)
         beats = evaluation.beats.get(BASELINE, False)
         status = decide_status(findings, tested=bool(len(test.rows)), beats_baseline=beats)
@@ -85,18 +90,27 @@ class Final:
             promise = promised.get(self.choice.winner)
             trained = train.features, train.rows.truth(model.task, goal.prevalence)
             profile = make_profile(pool, trained, (probabilities, truth), self.audit, goal, promise)
-        if refit := self.recipe.ship.refit and bool(len(test.rows)):
-            log.info("Fit on all rows")
-            features = pd.concat([train.features, test.features], ignore_index=True, join="inner")
-            (model,), _ = fit_models([model.blueprint], features, train.rows + test.rows, jobs)
         card = Card(self.run, status, caution(self.run, status, findings), profile)
         assessment = Assessment(
             status, evaluation, findings, len(train.rows), len(test.rows), refit
         )
         predictions = predictions_frame(judged.rows, probabilities)
-        return replace(model, card=card), assessment, predictions, drivers
+        return replace(shipped, card=card), assessment, predictions, drivers
 
-    def _fit(self, train: Side, out_of_fold: pd.DataFrame) -> tuple[list[Model], list[Finding]]:
+    def _refit(
+        self, model: Model, train: Side, test: Side, ends: float
+    ) -> tuple[Model, list[Finding]]:
+        log.info("Fit on all rows")
+        features = pd.concat([train.features, test.features], ignore_index=True, join="inner")
+        limits = self.recipe.run.jobs, self.choice.fit_costs, ends
+        (model,), findings = fit_models(
+            [model.blueprint], features, train.rows + test.rows, *limits, "refit"
+        )
+        return model, findings
+
+    def _fit(
+        self, train: Side, out_of_fold: pd.DataFrame, ends: float
+    ) -> tuple[list[Model], list[Finding]]:
         audit, task, ranges = self.audit, self.audit.task, None
         if isinstance(task, Regression):
             at, said = out_of_fold["row"].to_numpy(), probabilities_in(out_of_fold)[:, 0]
@@ -110,7 +124,7 @@ class Final:
             train.rows,
             self.recipe.run.jobs,
             self.choice.fit_costs,
-            self.clock.fit_ends(*train.features.shape),
+            ends,
         )
 
     def _test(self, models: list[Model], train: Side, test: Side) -> tuple[Evaluation, np.ndarray]:

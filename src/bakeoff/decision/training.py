@@ -8,10 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.findings import Finding
-from bakeoff.model.design import Candidate
-from bakeoff.model.features.fitting import fit_features
 from bakeoff.model.learners.models import find_model, import_libraries
-from bakeoff.model.spec import Blueprint, Fit, Model, assemble, fit_candidate
+from bakeoff.model.spec import Blueprint, FinalRows, Model, assemble, fits_of
 from bakeoff.search.evaluator import sample_rows
 from bakeoff.search.pool import open_pool
 from bakeoff.task.observations import Observations
@@ -33,26 +31,27 @@ def fit_models(
     jobs: int | None,
     costs: Costs | None = None,
     deadline: float = math.inf,
+    what: str = "final fit",
 ) -> tuple[list[Model], list[Finding]]:
     """The blueprints differ only in their designs. A budget may leave time for just a sample."""
     first, findings = blueprints[0], []
-    features, matrix = fit_features(typed, rows, first.schema.columns, first.preprocess)
     candidates = {c.name: c for blueprint in blueprints for c in blueprint.design.candidates}
     if costs and deadline < math.inf:
         some = _affordable(rows.label, {name: costs[name] for name in candidates}, jobs, deadline)
         if len(some) < len(rows):
-            message = f"To keep within the budget, the final fit used {len(some):,} training rows."
+            message = (
+                f"To keep within the budget, the {what} used {len(some):,} of {len(rows):,} rows."
+            )
             findings.append(Finding("budget", [], message))
-            matrix, rows = matrix[some], rows.take(some)
-
-    def fit(_: None, candidate: Candidate) -> Fit:
-        return fit_candidate(first, candidate, features, matrix, rows, deadline)
-
+            typed, rows = typed.iloc[some], rows.take(some)
     import_libraries(candidate.model for candidate in candidates.values())
-    order = sorted(candidates.values(), key=lambda candidate: -find_model(candidate.model).cost)
-    with open_pool(None, jobs) as pool:
-        fits = {c.name: fitted for c, fitted in zip(order, pool.map(fit, order), strict=True)}
-    models = [
-        assemble(b, features, [fits[c.name] for c in b.design.candidates]) for b in blueprints
-    ]
-    return models, findings
+    final = FinalRows(first, list(candidates.values()), typed, rows)
+    order = fits_of(sorted(candidates.values(), key=lambda each: -find_model(each.model).cost))
+    with open_pool(final, jobs) as pool:
+        threads = pool.threads(len(order))
+        done = pool.map(lambda shared, each: shared.fit(*each, deadline, threads), order)
+    fits = {(c.name, number): fit for (c, number), fit in zip(order, done, strict=True)}
+    own = ([fits[c.name, number] for c, number in fits_of(b.design.candidates)] for b in blueprints)
+    return [
+        assemble(b, final.features, each) for b, each in zip(blueprints, own, strict=True)
+    ], findings

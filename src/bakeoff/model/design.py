@@ -21,6 +21,7 @@ class Candidate:
     tuned_from: str | None = None
     tuned: dict[str, Any] = field(default_factory=dict)
     on_logs: bool = False  # it learns the logarithm of an amount
+    fits: int = 1  # the final fit is the mean of so many, with other seeds
 
     @property
     def is_baseline(self) -> bool:

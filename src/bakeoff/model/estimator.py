@@ -14,6 +14,7 @@ from bakeoff.model.design import Candidate
 from bakeoff.model.learners.base import Halves, Learner
 from bakeoff.model.learners.catboost import CatBoostTrees
 from bakeoff.model.learners.forest import Forest
+from bakeoff.model.learners.kernel import Kernel
 from bakeoff.model.learners.lightgbm import LightGBMTrees
 from bakeoff.model.learners.models import find_model, make_estimator, takes_weights
 from bakeoff.model.learners.pickled import Pickled, pickled
@@ -26,7 +27,7 @@ from bakeoff.task.observations import Observations
 from bakeoff.task.regression import Regression
 
 Predictor = Annotated[
-    Layers | Forest | LightGBMTrees | CatBoostTrees | XGBoostTrees | Pickled,
+    Layers | Kernel | Forest | LightGBMTrees | CatBoostTrees | XGBoostTrees | Pickled,
     Field(discriminator="form"),
 ]
 _PROBES, _SUMMED_ROWS = 32, 10_000
@@ -166,6 +167,7 @@ def fit_estimator(
     seed: int,
     stop: tuple[Stopper, list[tuple[np.ndarray, Observations]]] | None = None,
     deadline: float = math.inf,
+    threads: int = 1,
 ) -> FittedEstimator:
     learner, scale = find_model(candidate.model).learner, None
     params, weights, present = dict(candidate.params), known.weight, np.unique(known.label)
@@ -179,7 +181,7 @@ def fit_estimator(
     options, by_class = learner.fit_options(categorical, deadline), params.pop("class_weight", None)
     if isinstance(by_class, list):
         by_class = {at: by_class[label] for at, label in enumerate(present)}
-    estimator = make_estimator(candidate.model, params, seed)
+    estimator = make_estimator(candidate.model, params, seed, threads)
     if by_class and "class_weight" in learner.parameters(type(estimator)):
         estimator.set_params(class_weight=by_class)
     elif by_class:
@@ -191,7 +193,7 @@ def fit_estimator(
             seen = np.isin(some.label, present) | bool(scale)
             halves.append((x[seen], wanted(some := some.take(seen)), some.weight))
         options |= learner.stop_options(stop[0], halves)
-    estimator.fit(rows, wanted(known), **options)
+    estimator = learner.fit(estimator, rows, wanted(known), **options)
     fitted = FittedEstimator(candidate, estimator, present.tolist(), task.outputs, scale)
     for_the_mean = isinstance(task, Regression) and (task.loss.is_squared or task.loss.power)
     return _unbiased(fitted, rows, known) if candidate.on_logs and for_the_mean else fitted

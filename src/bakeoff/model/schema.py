@@ -12,6 +12,7 @@ from bakeoff.table.derive import Timeline, derive_columns, require_past_labels
 from bakeoff.table.names import match_columns
 from bakeoff.table.values import cells
 from bakeoff.table.values.columns import (
+    AS_WRITTEN,
     Column,
     Notation,
     Vocabulary,
@@ -105,6 +106,10 @@ class Schema:
                 values[column.name] = read_column(
                     own, in_notation(column, own, notation), self.vocabulary
                 )
+        for name in (column.name for column in self.columns if column.is_wordy):
+            values[name + AS_WRITTEN] = cells.as_text(cells.as_cells(raw[name])).reset_index(
+                drop=True
+            )
         if all(each is not None for each in values.values()):
             return TypedRows(raw, values, ready, self, {})
         raw = {name: cells.as_cells(column) for name, column in raw.items()}

@@ -1,8 +1,10 @@
 """A fitted model. It is data: `bundle.pack` turns it into files that any later version reads."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +14,10 @@ from bakeoff import bundle
 from bakeoff.errors import InputError
 from bakeoff.model.design import Candidate, Design
 from bakeoff.model.estimator import StoredEstimator, fit_estimator
-from bakeoff.model.features.encodings import Encoding, fit_encoding
-from bakeoff.model.features.operations import Features, Typed
+from bakeoff.model.features.encodings import Encoding, fit_encoding, needs_generated
+from bakeoff.model.features.fitting import fit_features
+from bakeoff.model.features.generated import with_generated
+from bakeoff.model.features.operations import Features, Typed, in_parts
 from bakeoff.model.learners.models import import_libraries
 from bakeoff.model.learners.pickled import Pickled
 from bakeoff.model.learners.scikit import Layers
@@ -82,10 +86,23 @@ class Model(Blueprint):
         """Before calibration, by class number."""
         if not len(typed[self.schema.columns[0].name]):
             return np.empty((0, self.task.outputs))
+        return np.vstack([self._own_scores(part) for part in in_parts(typed, self.features)])
+
+    def encoded(self, typed: Typed) -> dict[str, np.ndarray]:
         matrix = self.features.transform(typed)
-        encoded = {name: encoding.transform(matrix) for name, encoding in self.encodings.items()}
-        scores = [estimator.scores(encoded[estimator.encoding]) for estimator in self.estimators]
-        return self.design.blend(scores) if self.design.blend else scores[0]
+        return {name: encoding.transform(matrix) for name, encoding in self.encodings.items()}
+
+    @cached_property
+    def members(self) -> list[list[StoredEstimator]]:
+        """Per candidate, the fits whose mean it is."""
+        return [list(fits) for _, fits in itertools.groupby(self.estimators, lambda e: e.name)]
+
+    def _own_scores(self, typed: Typed) -> np.ndarray:
+        encoded = self.encoded(typed)
+        scores = [
+            np.mean([e.scores(encoded[e.encoding]) for e in fits], 0) for fits in self.members
+        ]
+        return np.asarray(self.design.blend(scores) if self.design.blend else scores[0])
 
     def probabilities(self, typed: Typed | pd.DataFrame) -> np.ndarray:
         return self.design.rule.probabilities(self.own_scores(typed))
@@ -115,7 +132,7 @@ def _parts(blueprint: Blueprint) -> dict[str, Any]:
 def read_model(read: Callable[[str], bytes], where: str) -> Model:
     model = bundle.unpack(Model, read, where)
     check_versions(model.pickled_under)
-    pairs = zip(model.design.candidates, model.estimators, strict=True)
+    pairs = zip(model.design.candidates, (fits[0] for fits in model.members), strict=True)
     import_libraries(["lightgbm"] * bool(model.ranges or model.stakes))
     import_libraries(c.model for c, own in pairs if not isinstance(own.predictor, Layers | Pickled))
     return model
@@ -128,29 +145,49 @@ def _from_files(files: bundle.Files) -> Model:
 Fit = tuple[Encoding, StoredEstimator]
 
 
-def fit_candidate(
-    blueprint: Blueprint,
-    candidate: Candidate,
-    features: Features,
-    matrix: np.ndarray,
-    known: Observations,
-    deadline: float = math.inf,
-) -> Fit:
-    encoding = fit_encoding(candidate.encoded_as, features.outputs, matrix[known.repeats()])
-    rows = encoding.transform(matrix)
-    try:
-        fitted = fit_estimator(
-            candidate,
-            rows,
-            known,
-            blueprint.task,
-            categorical=encoding.categorical,
-            seed=blueprint.design.seed,
-            deadline=deadline,
+class FinalRows:
+    """The rows of a final fit, with the features that its candidates need."""
+
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        candidates: Sequence[Candidate],
+        typed: pd.DataFrame,
+        known: Observations,
+    ) -> None:
+        columns = blueprint.schema.columns
+        made = fit_features(typed, known, columns, blueprint.preprocess)
+        if any(needs_generated(candidate.encoded_as) for candidate in candidates):
+            made = with_generated(*made, typed, known, columns)
+        self.blueprint, self.known, (self.features, self.matrix) = blueprint, known, made
+
+    def fit(
+        self, candidate: Candidate, number: int, deadline: float = math.inf, threads: int = 1
+    ) -> Fit:
+        """`number` counts a candidate's fits."""
+        known = self.known
+        encoding = fit_encoding(
+            candidate.encoded_as, self.features.outputs, self.matrix[known.repeats()]
         )
-        return encoding, fitted.stored(rows.shape[1])
-    except Exception as error:
-        raise InputError(f"{candidate.name} failed on all training rows: {error}") from error
+        rows, seed = encoding.transform(self.matrix), (self.blueprint.design.seed + number) % 2**31
+        try:
+            fitted = fit_estimator(
+                candidate,
+                rows,
+                known,
+                self.blueprint.task,
+                categorical=encoding.categorical,
+                seed=seed,
+                deadline=deadline,
+                threads=threads,
+            )
+            return encoding, fitted.stored(rows.shape[1])
+        except Exception as error:
+            raise InputError(f"{candidate.name} failed on all training rows: {error}") from error
+
+
+def fits_of(candidates: Sequence[Candidate]) -> list[tuple[Candidate, int]]:
+    return [(candidate, number) for candidate in candidates for number in range(candidate.fits)]
 
 
 def assemble(blueprint: Blueprint, features: Features, fits: Sequence[Fit]) -> Model:

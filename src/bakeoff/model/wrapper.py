@@ -11,9 +11,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from bakeoff.errors import InputError, count, listing, quote
-from bakeoff.model.features.fitting import fit_features
 from bakeoff.model.schema import TypedRows
-from bakeoff.model.spec import Blueprint, Model, assemble, fit_candidate
+from bakeoff.model.spec import Blueprint, FinalRows, Model, assemble, fits_of
 from bakeoff.task.observations import Observations
 from bakeoff.task.regression import Regression
 
@@ -77,12 +76,9 @@ class TableModel(BaseEstimator):
         if len(labels) != len(table):
             raise InputError(f"There are {count(len(table), 'row')} but {len(labels):,} labels.")
         typed, known = _warned(blueprint.schema.read(table)).frame, Observations.of(labels)
-        features, matrix = fit_features(
-            typed, known, blueprint.schema.columns, blueprint.preprocess
-        )
-        candidates = blueprint.design.candidates
-        fits = [fit_candidate(blueprint, each, features, matrix, known) for each in candidates]
-        self._hold(assemble(blueprint, features, fits))
+        rows = FinalRows(blueprint, blueprint.design.candidates, typed, known)
+        fits = [rows.fit(*each) for each in fits_of(blueprint.design.candidates)]
+        self._hold(assemble(blueprint, rows.features, fits))
 
     def _forecast(self, X: Any, *, whole: bool) -> np.ndarray:
         """Unless it must be `whole`, it may hold only the scores."""

@@ -1,7 +1,7 @@
 """Every setting of a study, validated once. `None` means that the recipe does not state it."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -229,7 +229,12 @@ class ModelEntry(Part):
         return {"model": value} if isinstance(value, str) else value
 
 
+Effort = Literal["quick", "normal", "high"]
+EFFORTS: tuple[Effort, ...] = get_args(Effort)
+
+
 class Search(Part):
+    effort: Effort = "normal"
     models: Annotated[list[ModelEntry], Field(min_length=1)] | None = None
     exhaustive: bool = False
     seed: Seed | None = None
@@ -245,6 +250,13 @@ class Range(Part):
         if self.low >= self.high or (self.log and self.low <= 0):
             raise ValueError("low must be below high, and above 0 on a log scale")
         return self
+
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.low, int) and isinstance(self.high, int)
+
+    def rounded(self, drawn: float) -> float:
+        return round(float(drawn)) if self.is_whole else float(f"{drawn:.4g}")
 
 
 class Space(Part):

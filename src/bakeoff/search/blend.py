@@ -38,8 +38,7 @@ def blend(
     folds = [fold for fold in sorted(shared) if scorer.siblings(fold, among)]
     if len(by_name) < 2 or not folds:
         return None
-    first = [fold for fold in folds if scorer.folds[fold].repeat == scorer.folds[folds[0]].repeat]
-    members, pooling = _weigh(list(by_name), predictions, first, scorer)
+    members, pooling = _weigh(list(by_name), predictions, folds, scorer)
     if len(members) < 2:
         return None
     blended = {}

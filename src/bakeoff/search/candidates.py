@@ -27,15 +27,11 @@ def entry_name(entry: ModelEntry) -> str:
 
 
 def stated_candidates(entries: list[ModelEntry], task: Task) -> list[Candidate]:
-    candidates = [
-        portfolio.suited(
-            Candidate(entry_name(e), e.model, with_class_numbers(e.params, task)), task
-        )
-        for e in entries
-        if find_model(e.model).path
-    ]
-    for candidate in candidates:
-        check_params(candidate.model, candidate.params)
+    candidates = []
+    for entry in (entry for entry in entries if find_model(entry.model).path):
+        params = find_model(entry.model).overlaid({}, with_class_numbers(entry.params, task))
+        candidates.append(portfolio.suited(Candidate(entry_name(entry), entry.model, params), task))
+        check_params(candidates[-1].model, candidates[-1].params)
     return candidates
 
 

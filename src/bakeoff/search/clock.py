@@ -7,7 +7,7 @@ from dataclasses import dataclass
 # What follows the search takes about this long: once, per training row, and per column.
 _SECONDS = 1.8
 _SECONDS_PER_ROW = 6e-6
-_SECONDS_PER_COLUMN = 2e-3
+_SECONDS_PER_COLUMN = 1.5e-3
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Clock:
 
     started: float
     budget: float | None = None
+    fits: int = 1  # on all training rows: the final fit, and any refit
 
     def seconds_left(self) -> float:
         return math.inf if self.budget is None else self.started + self.budget - time.time()
@@ -27,6 +28,10 @@ class Clock:
         return self.started + self.budget - report
 
     def search_ends(self, rows: int, columns: int) -> float:
-        """Leave the final fit a part of the time that remains."""
-        ends = self.fit_ends(rows, columns)
-        return ends if self.budget is None else ends - 0.25 * max(ends - time.time(), 0)
+        """Leave each final fit a third as much time as the search has."""
+        return part_of(self.fit_ends(rows, columns), 3 / (3 + self.fits))
+
+
+def part_of(deadline: float, share: float) -> float:
+    """The moment when this share of the time that is left has passed."""
+    return min(deadline, time.time() + share * (deadline - time.time()))

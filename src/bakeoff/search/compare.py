@@ -6,7 +6,8 @@ from bakeoff.errors import InputError
 from bakeoff.findings import Finding
 from bakeoff.model.design import Candidate
 from bakeoff.search.baselines import baseline_scores
-from bakeoff.search.race import Race
+from bakeoff.search.race import NO_TIME, Race
+from bakeoff.search.samples import race_on_samples
 from bakeoff.search.trials import Trial
 from bakeoff.task.observations import Observations
 
@@ -19,13 +20,20 @@ class SearchResult:
     findings: list[Finding]
 
 
-def compare(race: Race, candidates: list[Candidate], known: Observations) -> SearchResult:
-    trials = [Trial(candidate) for candidate in candidates]
+def _raced(race: Race, candidates: list[Candidate]) -> list[Trial]:
+    trials = race.admit(candidates)
+    if not race.exhaustive:
+        race_on_samples(race, trials)
     race.run(trials)
+    return trials
+
+
+def compare(race: Race, candidates: list[Candidate], known: Observations) -> SearchResult:
+    trials = _raced(race, candidates)
     if not any(trial.contends for trial in trials):
         # The leader failed on a later fold, so those that it had put out get their turn.
-        retried = {t.name: Trial(t.candidate) for t in trials if t.status == "dropped"}
-        race.run(list(retried.values()))
+        again = _raced(race, [trial.candidate for trial in trials if trial.status == "dropped"])
+        retried = {trial.name: trial for trial in again}
         trials = [retried.get(trial.name, trial) for trial in trials]
     if not any(trial.contends for trial in trials):
         reasons = " ".join(f"{trial.name}: {trial.note.rstrip('.')}." for trial in trials)
@@ -52,9 +60,9 @@ def race_findings(trials: list[Trial], race: Race) -> list[Finding]:
             f"{t.name} {'failed' if t.status == 'failed' else 'was left out'}: {t.note}",
         )
         for t in trials
-        if t.status in ("failed", "left_out") and "budget" not in t.note
+        if t.status in ("failed", "left_out") and t.note != NO_TIME
     ]
-    if race.out_of_time or race.affordable:
+    if race.out_of_time or race.cut_short or race.affordable:
         message = "The time budget cut the search short, so another run may choose differently."
         findings.append(Finding("budget", [], message))
     return findings

@@ -12,8 +12,9 @@ import pandas as pd
 from bakeoff.errors import InputError
 from bakeoff.model.design import Candidate
 from bakeoff.model.estimator import FittedEstimator, fit_estimator
-from bakeoff.model.features.encodings import fit_encoding
+from bakeoff.model.features.encodings import fit_encoding, needs_generated
 from bakeoff.model.features.fitting import fit_features
+from bakeoff.model.features.generated import with_generated
 from bakeoff.model.features.signal import parts_of
 from bakeoff.model.learners.models import find_model
 from bakeoff.model.learners.stopping import Stopper
@@ -23,8 +24,9 @@ from bakeoff.table.values.columns import Column
 from bakeoff.task.base import Task
 from bakeoff.task.observations import Observations
 
-_CACHE_BYTES = 700_000_000
+_CACHE_BYTES = 400_000_000
 _FIRST_TRIAL_ROWS = 500
+_STOP_ROWS = 20_000  # per half; more would take longer to predict than a round takes to fit
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Job:
     candidates: tuple[Candidate, ...]  # several, if they differ only in boosting rounds
     sample: FoldSample
     deadline: float
+    threads: int = 1
 
     @property
     def allowed(self) -> float:
@@ -118,15 +121,25 @@ class FoldData:
         fit, check = self.rows(sample)
         known, frame = self.known.take(fit), self.frame.iloc[fit]
         features, matrix = fit_features(frame, known, self.columns, self.preprocess)
-        return features.outputs, matrix, features.transform(self.frame.iloc[check])
+        return features, matrix, features.transform(self.frame.iloc[check])
+
+    def _generated(self, sample: FoldSample) -> tuple[Any, ...]:
+        (fit, check), plain = self.rows(sample), self._features(sample, generated=False)
+        inputs = self.frame.iloc[fit], self.known.take(fit), self.columns
+        features, matrix = with_generated(plain[0], plain[1], *inputs)
+        return features, matrix, features.transform(self.frame.iloc[check])
+
+    def _features(self, sample: FoldSample, *, generated: bool) -> tuple[Any, ...]:
+        make = self._generated if generated else self._prepared
+        return self._once((sample, generated), lambda: make(sample))
 
     def encoded(self, sample: FoldSample, name: str) -> tuple[Any, ...]:
         """The encoding's categorical columns, and the fold's fitting and check rows in it."""
 
         def make() -> tuple[Any, ...]:
-            features, fit, check = self._once((sample, None), lambda: self._prepared(sample))
+            features, fit, check = self._features(sample, generated=needs_generated(name))
             encoding = fit_encoding(
-                name, features, fit[self.known.take(self.rows(sample)[0]).repeats()]
+                name, features.outputs, fit[self.known.take(self.rows(sample)[0]).repeats()]
             )
             return encoding.categorical, encoding.transform(fit), encoding.transform(check)
 
@@ -169,8 +182,9 @@ def _fit_and_predict(
     (fitting, checking), candidate = map(data.known.take, data.rows(job.sample)), job.candidates[-1]
 
     def fitted(**limits: Any) -> FittedEstimator:
+        settings = {"seed": data.seed, "threads": job.threads, **limits}
         return fit_estimator(
-            candidate, fit, fitting, data.task, categorical=categorical, seed=data.seed, **limits
+            candidate, fit, fitting, data.task, categorical=categorical, **settings
         )
 
     if not candidate.stops_early:
@@ -180,10 +194,10 @@ def _fit_and_predict(
         name = str(find_model(candidate.model).rounds)
         return FoldResult(estimator.scores_at(check, [c.params[name] for c in job.candidates]))
     first = parts_of(checking.unit, 2) == 0
-    halves = [(check[half], checking.take(half)) for half in (first, ~first)]
-    stopper = Stopper(
-        candidate.params["learning_rate"], job.deadline, relative=fitting.amount is not None
-    )
+    watched = (sample_rows(np.flatnonzero(h), checking.label, _STOP_ROWS) for h in (first, ~first))
+    halves = [(check[rows], checking.take(rows)) for rows in watched]
+    patience = find_model(candidate.model).learner.patience(candidate.params)
+    stopper = Stopper(patience, job.deadline, relative=fitting.amount is not None)
     estimator, scores = fitted(stop=(stopper, halves)), np.empty((len(check), data.task.outputs))
     for half, rounds in zip((first, ~first), reversed(stopper.best), strict=True):
         (scores[half],) = estimator.scores_at(check[half], [rounds])

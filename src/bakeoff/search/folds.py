@@ -10,10 +10,11 @@ from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, Time
 
 from bakeoff.audit.split import Sides, apart_by_group, rows_of, unit_strata
 from bakeoff.errors import InputError, count
-from bakeoff.recipe import Folds, Split
+from bakeoff.recipe import Folds, Search, Split
 from bakeoff.task.observations import Observations
 
-SPLITS = 5
+SPLITS, _FEW_SPLITS = 5, 3
+_TINY, _LARGE = 400, 20_000  # rows; three folds take half the time of five
 _SMALL = 1_500  # rows below which one round of folds is too noisy to rank by
 _FIT, _CHECK = 1, 2
 
@@ -25,7 +26,9 @@ class Fold:
     check: np.ndarray
 
 
-def make_folds(rows: Observations, recipe: Folds, split: Split, seed: int) -> pd.DataFrame:
+def make_folds(
+    rows: Observations, recipe: Folds, split: Split, search: Search, seed: int
+) -> pd.DataFrame:
     seed = seed if recipe.seed is None else recipe.seed
     if rows.time is not None:
         cuts = list(_by_time(rows, rows.time, recipe, split.gap, seed))
@@ -33,7 +36,7 @@ def make_folds(rows: Observations, recipe: Folds, split: Split, seed: int) -> pd
     elif recipe.window:
         raise InputError("folds.window needs a time column. Pass --time.")
     else:
-        splits, cuts = _at_random(rows, recipe, split, seed)
+        splits, cuts = _at_random(rows, recipe, split, seed, _usual(len(rows), search))
     roles = np.zeros((len(cuts), len(rows)), dtype=np.int8)
     for role, (fit, check) in zip(roles, cuts, strict=True):
         role[fit], role[check] = _FIT, _CHECK
@@ -53,8 +56,16 @@ def read_folds(roles: pd.DataFrame) -> list[Fold]:
     ]
 
 
+def _usual(rows: int, search: Search) -> tuple[int, int]:
+    """The splits and repeats. The portfolio ships a blend, so its ranks matter less."""
+    if search.models or search.effort == "high":
+        return SPLITS, 1 + (rows < _SMALL)
+    few = rows >= _LARGE or (search.effort == "quick" and rows >= _TINY)
+    return _FEW_SPLITS if few else SPLITS, 1 + (rows < _TINY)
+
+
 def _at_random(
-    rows: Observations, recipe: Folds, split: Split, seed: int
+    rows: Observations, recipe: Folds, split: Split, seed: int, usual: tuple[int, int]
 ) -> tuple[int, list[Sides]]:
     units = np.arange(len(rows)) if recipe.is_literal(split) else rows.unit
     stated = recipe.stated("splits", "repeats", "seed") and rows.group is None
@@ -62,8 +73,10 @@ def _at_random(
     second = int(np.sort(np.bincount(strata, minlength=2))[-2])
     if len(strata) < 2:
         raise InputError("The training rows are all of one group, so nothing can be validated.")
-    splits = min(recipe.splits or SPLITS, second if second > 1 else len(strata))
-    repeats = recipe.repeats or (2 if len(rows) < _SMALL and not stated else 1)
+    splits = min(
+        recipe.splits or (SPLITS if stated else usual[0]), second if second > 1 else len(strata)
+    )
+    repeats = recipe.repeats or (1 if stated else usual[1])
     kind = RepeatedStratifiedKFold if second > 1 else RepeatedKFold
     cuts = kind(n_splits=splits, n_repeats=repeats, random_state=seed).split(strata, strata)
     # A class with fewer rows than folds has a finding of its own.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bakeoff.model.learners.models import find_model
+from bakeoff.model.learners.models import BLEND, find_model
 from bakeoff.search.trials import ALPHA, Scorer, Status, Trial, p_value
 
 
@@ -35,6 +35,8 @@ def _row(trial: Trial, best: Trial, scorer: Scorer) -> LeaderboardRow:
     if trial.status == "failed":
         mean = std = behind = chance = None
     alike = chance is None or chance >= ALPHA or (behind or 0) <= 0
+    # The best of many settings is flattered by the very folds that show its lead over the blend.
+    alike |= trial.name == BLEND and best.candidate.tuned_from is not None
     tied = trial is best or (trial.status == "finished" and bool(scores) and alike)
     seconds = round(trial.seconds, 3)
     params = trial.candidate.params
@@ -63,5 +65,6 @@ def picks(rows: list[LeaderboardRow], trials: list[Trial]) -> dict[str, str]:
     # Among equally simple models the better one wins: a choice must not depend on the clock.
     simplest = min(tied, key=lambda row: find_model(candidates[row.model].model).complexity)
     fastest = min(tied, key=lambda row: row.seconds / max(row.folds, 1))
-    best = next(row for row in tied if not row.behind)
+    # A blend that the folds cannot tell from the leader is the safer of the two on new rows.
+    best = min(tied, key=lambda row: (row.model != BLEND, bool(row.behind)))
     return {"best": best.model, "simplest": simplest.model, "fastest": fastest.model}

@@ -11,7 +11,10 @@ import yaml
 from scipy import stats
 
 from bakeoff.model.design import Candidate
-from bakeoff.model.learners.models import model_for
+from bakeoff.model.features.encodings import OWN_LEVELS
+from bakeoff.model.learners.models import AMOUNTS, model_for
+from bakeoff.recipe import EFFORTS, Effort, Range
+from bakeoff.table.values.columns import Column
 from bakeoff.task.base import Task
 from bakeoff.task.observations import Observations
 from bakeoff.task.regression import Regression
@@ -36,15 +39,26 @@ def entries(*, amounts: bool) -> list[dict[str, Any]]:
     return list(_listed()["amounts" if amounts else "classes"])
 
 
+def space(model: str) -> dict[str, Range]:
+    spaces = _listed()["spaces"]
+    found = spaces.get(model, spaces.get(model.removesuffix(AMOUNTS), {}))
+    return {name: Range(**bounds) for name, bounds in found.items()}
+
+
 def _sized(value: Any, sizes: dict[str, int]) -> Any:
+    if isinstance(value, list):
+        return [_sized(each, sizes) for each in value]
     if not isinstance(value, dict):
         return value
     if "by" in value:
-        step = value["from"][max(start for start in value["from"] if start <= sizes[value["by"]])]
-        return step * value["times"] if "times" in value else step
-    above, below = (sizes.get(part, part) for part in value["divide"])
-    whole = above // below + value.get("plus", 0)
-    return max(value.get("least", 0), min(value.get("most", math.inf), whole))
+        start = max(start for start in value["from"] if start <= sizes[value["by"]])
+        step = _sized(value["from"][start], sizes)
+        return round(step * value["times"], 6) if "times" in value else step
+    if "divide" in value:
+        above, below = (sizes.get(part, part) for part in value["divide"])
+        whole = above // below + value.get("plus", 0)
+        return max(value.get("least", 0), min(value.get("most", math.inf), whole))
+    return {key: found for key in value if (found := _sized(value[key], sizes)) is not None}
 
 
 def _skew(amounts: np.ndarray) -> float:
@@ -52,16 +66,18 @@ def _skew(amounts: np.ndarray) -> float:
     return max(float(stats.skew(amounts)), 0) if amounts.min() >= 0 else 0
 
 
-def portfolio(known: Observations, columns: int, task: Task) -> list[Candidate]:
+def portfolio(
+    known: Observations, columns: list[Column], task: Task, effort: Effort, *, whole: bool = False
+) -> list[Candidate]:
+    """The `whole` one also has those that do not suit this table or effort."""
     rows, amounts = len(known), isinstance(task, Regression)
-    sizes = {"rows": rows, "columns": columns, "work": rows * max(columns, 10) * task.work}
-    if isinstance(task, Regression):
-        sizes["skew"] = int(10 * _skew(known.outcome))
-    candidates = []
-    for entry in entries(amounts=amounts):
-        if all(low <= sizes[size] <= high for size, (low, high) in entry.get("when", {}).items()):
-            params = {name: _sized(value, sizes) for name, value in entry["params"].items()}
-            stated = {name: value for name, value in params.items() if value is not None}
-            plain = {key: value for key, value in entry.items() if key not in ("when", "params")}
-            candidates.append(suited(Candidate(**plain, params=stated), task))
-    return candidates
+    sizes = {"rows": rows, "columns": len(columns), "effort": EFFORTS.index(effort)}
+    sizes |= {"trees": task.work, "work": rows * max(len(columns), 10) * task.work}
+    sizes["categories"] = sum(len(column.levels) > OWN_LEVELS for column in columns)
+    sizes["skew"] = int(10 * _skew(known.outcome)) if amounts else 0
+    candidates: dict[str, Candidate] = {}
+    for entry in _sized(entries(amounts=amounts), sizes):
+        limits = entry.pop("when", {}).items()
+        if whole or all(low <= sizes[size] <= high for size, (low, high) in limits):
+            candidates.setdefault(entry["name"], suited(Candidate(**entry), task))
+    return list(candidates.values())

@@ -6,12 +6,13 @@ Kuhn (2014), Futility analysis in the cross-validation of machine learning model
 import logging
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from bakeoff.errors import count
+from bakeoff.model.design import Candidate
 from bakeoff.model.learners.models import find_model, import_libraries, takes_weights
 from bakeoff.search.blend import blend_shares
 from bakeoff.search.evaluator import (
@@ -23,18 +24,15 @@ from bakeoff.search.evaluator import (
     evaluate,
 )
 from bakeoff.search.pool import Pool
-from bakeoff.search.trials import ALPHA, Predictions, SampleResult, Scorer, Trial, p_value
-from bakeoff.task.metrics import Truth
+from bakeoff.search.trials import Predictions, Scorer, Trial, is_behind, running
 
 log = logging.getLogger(__name__)
 
-FIRST_SAMPLE = 10_000
 MOST_FIT_ROWS = 160_000  # per fold, for the default portfolio; its final fit takes every row
-_SAMPLE_CHECK_ROWS = 20_000
 _FIRST_CUT = 3  # folds
 _LARGE_FOLD = 1_500  # check rows
-_BLOCKS = 8
-_LAST_RESORT_ROWS = 2_000  # for the one fit that a spent budget still needs
+NO_TIME = "the time budget ran out"
+_LAST_RESORT_CELLS = 200_000  # for the one fit that a spent budget still needs
 _CELLS_AT_ONCE = 4_000_000  # of folds whose encodings are held together
 
 
@@ -45,42 +43,56 @@ class Race:
     exhaustive: bool
     portfolio: bool  # the product chose the candidates, and may cut the field to size
     deadline: float = math.inf
+    thorough: bool = False  # more of the portfolio stays in
     predictions: dict[str, Predictions] = field(default_factory=dict)
     out_of_time: bool = False
+    cut_short: bool = False
     affordable: dict[str, int] = field(default_factory=dict)  # rows per fit, for slow models
+    promise: dict[str, float] = field(default_factory=dict)  # signed scores on the last sample
 
     @property
     def data(self) -> FoldData:
         data: FoldData = self.pool.shared
         return data
 
-    def run(self, trials: list[Trial], rival: Trial | None = None) -> None:
-        """Fill in the trials. A rival has already run, and sets the pace and the folds."""
+    @property
+    def _last_resort_rows(self) -> int:
+        work = self.data.frame.shape[1] * self.data.task.work
+        return max(_LAST_RESORT_CELLS // work, 2_000) if self.portfolio else 2_000
+
+    @property
+    def fit_rows(self) -> int:
+        return max(len(fold.fit) for fold in self.scorer.folds)
+
+    def admit(self, candidates: Iterable[Candidate]) -> list[Trial]:
+        """Their trials. Those that cannot run on this table are left out at once."""
+        trials = [Trial(candidate) for candidate in candidates]
         import_libraries(trial.candidate.model for trial in trials)
-        rows = max(len(fold.fit) for fold in self.scorer.folds)
         for trial in trials:
             most = find_model(trial.candidate.model).most_rows
-            if most and rows > most:
+            if most and self.fit_rows > most:
                 trial.status, trial.note = "left_out", f"it cannot scale past {most:,} rows"
             elif self.data.known.weight is not None and not takes_weights(trial.candidate.model):
                 trial.status, trial.note = "left_out", "it cannot take weights"
         if self.deadline < math.inf and not self.portfolio:
-            self._size_to_budget(_running(trials))
-        if not self.exhaustive and rival is None:
-            self._race_on_samples(trials, rows)
+            self._size_to_budget(running(trials))
+        return trials
+
+    def run(self, trials: list[Trial], rival: Trial | None = None) -> None:
+        """Fill in the trials. A rival has already run, and sets the pace and the folds."""
         folds = sorted(rival.scores) if rival else list(range(len(self.scorer.folds)))
         first_round = sum(fold.repeat == 0 for fold in self.scorer.folds)
         done = 0
-        while done < len(folds) and (running := _running(trials)):
-            alone = len(running) == 1 and rival is None and len(trials) > 1 and not self.exhaustive
+        while done < len(folds) and (field := running(trials)):
+            alone = len(field) == 1 and rival is None and len(trials) > 1 and not self.exhaustive
             if (alone and done >= first_round) or (self.out_of_time and _any_result(trials)):
                 break
             size = first_round - done if alone else self._step_size(done)
-            self._run_folds(running, folds[done : done + size], rival is None and not done)
+            self._run_folds(field, folds[done : done + size], rival is None and not done)
             done += size
             if not self.exhaustive and done < len(folds):
-                self._drop_the_behind(_running(trials), rival, done)
-        self._settle_unfinished(_running(trials), rival)
+                self._drop_the_behind(running(trials), rival, done)
+        self._settle_unfinished(running(trials), rival)
 
     def _size_to_budget(self, trials: list[Trial]) -> None:
         """A fit cannot be interrupted, so none is started that would outlast the budget."""
@@ -98,26 +110,22 @@ class Race:
             return 2 if done else 1 if large else _FIRST_CUT
         return _FIRST_CUT if done == 0 else 1 + done // 10
 
-    def _results(
-        self, trials: list[Trial], samples: list[FoldSample], needs_one: bool
+    def results(
+        self, trials: list[Trial], samples: list[FoldSample], needs_one: bool, deadline: float
     ) -> Iterator[tuple[Trial, FoldSample, FoldResult, np.ndarray]]:
-        """With a deadline, quick models go first, and `needs_one` waits for a first result."""
-        by_name = {trial.name: trial for trial in trials}
-        families = sorted(_families(trials), key=lambda family: find_model(family[0].model).cost)
-        if self.deadline == math.inf:
-            families.reverse()
+        """`needs_one` waits for a first result, whatever the deadline."""
+        by_name, families = {trial.name: trial for trial in trials}, self._in_order(trials)
+        threads = self.pool.threads(len(families) * len(samples))
         jobs = [
-            Job(family, sample.at_most(self.affordable.get(family[0].name)), self.deadline)
+            Job(family, sample.at_most(self.affordable.get(family[0].name)), deadline, threads)
             for family in families
             for sample in samples
         ]
-        patient = needs_one and self.deadline < math.inf
+        patient = needs_one and deadline < math.inf
         finished = 0
         while jobs:
             batch, jobs = (jobs[:1], jobs[1:]) if patient else (jobs, [])
-            for job, result in self.pool.run(
-                evaluate, batch, math.inf if patient else self.deadline
-            ):
+            for job, result in self.pool.run(evaluate, batch, math.inf if patient else deadline):
                 finished += 1
                 log.debug("fit", extra={"done": finished, "total": len(families) * len(samples)})
                 patient = patient and bool(result.error)
@@ -130,15 +138,22 @@ class Race:
                         yield trial, job.sample, result, result.scores[at]
         self.out_of_time = time.time() >= self.deadline
 
+    def _in_order(self, trials: list[Trial]) -> list[tuple]:
+        """Slow fits first, to keep the cores full. With a deadline, the most promising first."""
+        if self.deadline < math.inf and self.portfolio:
+            return _families(sorted(trials, key=lambda trial: -self.promise.get(trial.name, 0)))
+        by_cost = sorted(_families(trials), key=lambda family: find_model(family[0].model).cost)
+        return by_cost if self.deadline < math.inf else by_cost[::-1]
+
     def _run_folds(self, trials: list[Trial], folds: list[int], needs_one: bool) -> None:
         log.debug(
             f"Fold {folds[-1] + 1} of {len(self.scorer.folds)}, {count(len(trials), 'candidate')}"
         )
         most = MOST_FIT_ROWS if self.portfolio and not self.exhaustive else None
         if time.time() >= self.deadline:
-            most = _LAST_RESORT_ROWS
-        for trial, sample, result, scores in self._results(
-            trials, [FoldSample(f, most) for f in folds], needs_one
+            most = self._last_resort_rows
+        for trial, sample, result, scores in self.results(
+            trials, [FoldSample(f, most) for f in folds], needs_one, self.deadline
         ):
             self.predictions.setdefault(trial.name, {})[sample.fold] = scores
             rows = len(self.scorer.folds[sample.fold].fit)
@@ -167,73 +182,28 @@ class Race:
             leads = {trial.name: self.scorer.lead(leader, trial) for trial in field}
             overlap = self.scorer.overlap
         else:
-            blocks = self._block_scores(truth, scores)
+            blocks = self.scorer.block_scores(truth, scores)
             leads, overlap = {name: blocks[leader.name] - own for name, own in blocks.items()}, 0
         # The blend has use for a model that is behind but errs differently.
         shares = blend_shares(scores, truth) if self.portfolio and rival is None else {}
         for trial in field:
-            if (
-                _is_behind(leads[trial.name], overlap)
-                and shares.get(trial.name, 0) < truth.task.useful_share
-            ):
+            if is_behind(leads[trial.name], overlap) and shares.get(
+                trial.name, 0
+            ) < truth.task.useful_share / (1 + 2 * self.thorough):
                 trial.status = "dropped"
                 trial.note = f"behind {leader.name} after {count(done, 'fold')}"
-
-    def _block_scores(self, truth: Truth, scores: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """Signed scores on blocks of rows, for a paired test before there are enough folds."""
-        order = np.argsort(truth.labels, kind="stable")
-        blocks = [order[at::_BLOCKS] for at in range(min(_BLOCKS, len(order)))]
-        found = {}
-        for name, own in scores.items():
-            rule = self.scorer.judging_rule(truth, own)
-            values = [self.scorer.value(truth.take(rows), own[rows], rule) for rows in blocks]
-            found[name] = self.scorer.metric.sign * np.array(values)
-        return found
-
-    def _race_on_samples(self, trials: list[Trial], rows: int) -> None:
-        """Small samples favour simple models, so each one removes at most the worse half."""
-        size, last = FIRST_SAMPLE, len(self.scorer.folds) - 1
-        keep = 1 if rows > 300_000 else 3
-        while 4 * size <= rows and size <= MOST_FIT_ROWS and len(running := _running(trials)) > 1:
-            log.debug(f"A sample of {size:,} rows, {count(len(running), 'candidate')}")
-            sample = FoldSample(last, size, _SAMPLE_CHECK_ROWS)
-            scores = {
-                trial.name: own for trial, _, _, own in self._results(running, [sample], False)
-            }
-            if self.out_of_time or not scores:
-                return
-            blocks = self._block_scores(self.scorer.truth.take(self.data.rows(sample)[1]), scores)
-            means = {name: float(np.nan_to_num(own).mean()) for name, own in blocks.items()}
-            ranked = sorted(_running(trials), key=lambda trial: -means[trial.name])
-            final = 16 * size > rows or 4 * size > MOST_FIT_ROWS
-            safe = keep if final and self.portfolio else math.ceil(len(ranked) / 2)
-            for trial in ranked[safe:]:
-                if self.portfolio or _is_behind(blocks[ranked[0].name] - blocks[trial.name], 0):
-                    own, best = means[trial.name], means[ranked[0].name]
-                    trial.status, trial.note = "dropped", f"behind on a sample of {size:,} rows"
-                    trial.sample = SampleResult(size, self.scorer.metric.sign * own, best - own)
-            size *= 4
 
     def _settle_unfinished(self, trials: list[Trial], rival: Trial | None) -> None:
         """When the budget ends the race, a candidate needs one fold, and a variant all."""
         for trial in trials:
             if len(trial.scores) < (len(rival.scores) if rival else 1):
-                trial.status, trial.note = "left_out", "the time budget ran out"
+                trial.status, trial.note = "left_out", NO_TIME
             else:
                 trial.status = "finished"
 
 
-def _running(trials: list[Trial]) -> list[Trial]:
-    return [trial for trial in trials if trial.status == "running"]
-
-
 def _any_result(trials: list[Trial]) -> bool:
     return any((t.status == "running" and t.scores) or t.candidate.tuned_from for t in trials)
-
-
-def _is_behind(lead: np.ndarray, overlap: float) -> bool:
-    lead = lead[~np.isnan(lead)]
-    return len(lead) > 1 and lead.mean() > 0 and p_value(lead, overlap) < 2 * ALPHA
 
 
 def _families(trials: list[Trial]) -> list[tuple]:

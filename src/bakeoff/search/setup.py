@@ -47,5 +47,12 @@ def open_race(
         model_seed(recipe),
     )
     with open_pool(data, run.jobs, run.scheduler) as pool:
-        deadline = Clock(started, run.budget).search_ends(*features.shape)
-        yield Race(pool, scorer, search.exhaustive, search.models is None, deadline)
+        deadline = Clock(started, run.budget, 1 + recipe.ship.refit).search_ends(*features.shape)
+        yield Race(
+            pool,
+            scorer,
+            search.exhaustive,
+            search.models is None,
+            deadline,
+            search.effort == "high",
+        )

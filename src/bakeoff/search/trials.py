@@ -14,6 +14,7 @@ from bakeoff.task.metrics import METRICS, Metric, Truth, score
 from bakeoff.task.worth import decides_by_gain, least_gain
 
 ALPHA = 0.05
+_BLOCKS = 8
 
 Status = Literal["running", "finished", "dropped", "failed", "left_out"]
 Predictions = dict[int, np.ndarray]  # by fold: its check rows by classes
@@ -61,6 +62,15 @@ def p_value(differences: np.ndarray, overlap: float) -> float:
     if spread < 1e-12:
         return float(abs(differences.mean()) < 1e-12)
     return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / spread))
+
+
+def running(trials: list[Trial]) -> list[Trial]:
+    return [trial for trial in trials if trial.status == "running"]
+
+
+def is_behind(lead: np.ndarray, overlap: float) -> bool:
+    lead = lead[~np.isnan(lead)]
+    return len(lead) > 1 and lead.mean() > 0 and p_value(lead, overlap) < 2 * ALPHA
 
 
 @dataclass(frozen=True)
@@ -137,6 +147,17 @@ class Scorer:
             value = self.value(*self.pooled(predictions, [fold]), rule)
             scores[fold] = None if np.isnan(value) else value
         return scores
+
+    def block_scores(self, truth: Truth, scores: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """Signed scores on blocks of rows, for a paired test before there are enough folds."""
+        order = np.argsort(truth.labels, kind="stable")
+        blocks = [order[at::_BLOCKS] for at in range(min(_BLOCKS, len(order)))]
+        found = {}
+        for name, own in scores.items():
+            rule = self.judging_rule(truth, own)
+            values = [self.value(truth.take(rows), own[rows], rule) for rows in blocks]
+            found[name] = self.metric.sign * np.array(values)
+        return found
 
     def lead(self, trial: Trial, other: Trial) -> np.ndarray:
         """How far `trial` is ahead on each fold that both have run."""

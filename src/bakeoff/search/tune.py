@@ -1,31 +1,28 @@
-"""Try other parameters: the recipe's grids and ranges, or a few near the leader's own."""
+"""Try other parameters: the recipe's grids and ranges."""
 
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from scipy import stats
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from bakeoff.errors import InputError
 from bakeoff.model.design import Candidate
 from bakeoff.model.learners.models import find_model
-from bakeoff.recipe import Range, Space, Tuning
+from bakeoff.recipe import Range, Space
 from bakeoff.search.candidates import with_class_numbers
-from bakeoff.search.compare import SearchResult, race_findings
 from bakeoff.search.portfolio import suited
 from bakeoff.search.race import Race
 from bakeoff.search.trials import Scorer, Trial
 from bakeoff.task.base import Task
 
 MOST_POINTS = 5_000
-_CHEAP_CELLS = 400_000  # larger tables are tuned only where the recipe asks
 
 
 def _distribution(bounds: Range) -> Any:
     if bounds.log:
         return stats.loguniform(bounds.low, bounds.high)
-    if isinstance(bounds.low, int) and isinstance(bounds.high, int):
+    if bounds.is_whole:
         return stats.randint(bounds.low, bounds.high + 1)
     return stats.uniform(bounds.low, bounds.high - bounds.low)
 
@@ -41,51 +38,44 @@ def points(space: Space, seed: int) -> list[dict[str, Any]]:
     found = list(ParameterSampler(drawn, space.draws, random_state=seed))
     for point in found:
         for name, bounds in space.ranges.items():
-            whole = isinstance(bounds.low, int) and isinstance(bounds.high, int)
-            point[name] = round(float(point[name])) if whole else float(f"{point[name]:.4g}")
+            point[name] = bounds.rounded(point[name])
     return found
 
 
-def _nearby(candidate: Candidate) -> list[dict[str, Any]]:
-    found = []
-    for name, factors in find_model(candidate.model).nearby.items():
-        if (own := candidate.params.get(name)) is None:
-            continue
-        values = np.array(factors) * own
-        values = values.round().clip(1).astype(int) if isinstance(own, int) else values.round(6)
-        found += [{name: value} for value in values.tolist() if value != own]
-    return found
-
-
-def _variant(base: Candidate, point: dict[str, Any], task: Task) -> Candidate:
+def variant(base: Candidate, point: dict[str, Any], task: Task) -> Candidate:
     shown = ", ".join(f"{name}={value}" for name, value in point.items())
+    model, stated = find_model(base.model), with_class_numbers(point, task)
+    params = model.overlaid(base.params, stated)
+    free = model.rounds not in model.overlaid({}, stated) and model.learner.shares_fit(params)
     return replace(
         base,
         name=f"{base.name}({shown})",
-        params=base.params | with_class_numbers(point, task),
-        stops_early=base.stops_early and find_model(base.model).rounds not in point,
+        params=params,
+        stops_early=base.stops_early and free,
         tuned_from=base.name,
         tuned=point,
     )
 
 
-def tune(race: Race, compared: list[Trial], tuning: Tuning) -> SearchResult:
-    """Variants race against the leader, so those of a weak model are soon dropped."""
+def tune(
+    race: Race, compared: list[Trial], spaces: list[Space], others: list[Candidate]
+) -> list[Trial]:
+    """Variants race against the leader, so those of a weak model are soon dropped.
+
+    A space may name one of the `others`, which were not compared.
+    """
     leader = race.scorer.ranked([trial for trial in compared if trial.contends])[0]
-    known = {trial.name: trial.candidate for trial in compared}
+    known = {c.name: c for c in (*others, *(trial.candidate for trial in compared))}
     task = race.scorer.truth.task
     wanted = [
         (known.get(space.model) or suited(Candidate(space.model, space.model), task), point)
-        for space in tuning.spaces or []
+        for space in spaces
         for point in points(space, race.data.seed)
     ]
-    cells = race.data.frame.size * task.work
-    if tuning.spaces is None and race.portfolio and cells <= _CHEAP_CELLS:
-        wanted = [(leader.candidate, point) for point in _nearby(leader.candidate)]
-    variants = {c.name: c for c in (_variant(base, point, task) for base, point in wanted)}
-    trials = [Trial(candidate) for candidate in variants.values()]
+    variants = {c.name: c for c in (variant(base, point, task) for base, point in wanted)}
+    trials = race.admit(variants.values())
     race.run(trials, rival=leader)
-    return SearchResult(trials, race_findings(trials, race))
+    return trials
 
 
 def best_variants(tuned: list[Trial], scorer: Scorer) -> dict[str, Trial]:

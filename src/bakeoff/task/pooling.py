@@ -46,7 +46,7 @@ def fit_pooling(
     wanted = np.eye(classes)[labels].T
     even = np.append(np.full(models, 1 / models), np.zeros(classes))
     # A pull toward equal weights, worth a few rows, steadies small tables.
-    pull = np.append(np.full(models, 10.0 * (models - 1) + 0.5), np.full(classes, 0.5))
+    pull = np.append(np.full(models, 10.0 * (models > 1) + 0.5), np.full(classes, 0.5))
 
     def loss(x: np.ndarray) -> tuple[float, np.ndarray]:
         logged = log_softmax((x[:models] @ logs).reshape(classes, -1) + x[models:, None], axis=0)

@@ -77,7 +77,7 @@ class Regression(Task):
         parts = np.column_stack([parts - centre * shifts, np.full(len(parts), spread * shifts)])
         even = np.append(np.full(models, 1 / models), 0)
         # A pull toward equal weights, worth a few rows, steadies small tables.
-        pull = np.append(np.full(models, 2.0 * (models - 1) + 0.5), 0.5) / rows
+        pull = np.append(np.full(models, 10.0 * (models > 1) + 0.5), 0.5) / rows
 
         def losses(said: np.ndarray) -> np.ndarray:
             return self.loss.of(actual, self.bounded(said))

@@ -2,14 +2,19 @@
 
 gaps      numbers with their gaps, and categories as class rates: for boosters
 levels    the same, with small categories as level numbers that LightGBM splits itself
+codes     the same, with large ones too, for CatBoost
 filled    means in the gaps, and the smallest categories one-hot: for trees
 scaled    standardised numbers and one-hot categories: for linear and distance models
 normal    the same, with each number's ranks made normal: for neural nets
 splines   the same, with a few smooth curves per number
+smooth    halfway between `scaled` and `normal`: for kernels
+ramps     the same, with a few ramps per number: for the portfolio's net
 
+`generated` and `generated_filled` are `gaps` and `filled` with the generated features.
 What a recipe has encoded passes through every encoding unchanged.
 """
 
+import itertools
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Annotated, Literal
@@ -25,7 +30,9 @@ from bakeoff.model.features.operations import Feature
 _SAMPLE = 20_000
 _FARTHEST = 8  # standard deviations; one wild cell must not decide a linear model's score
 _TAIL = 0.02  # ranks beyond this count as this
-_OWN_LEVELS = 3  # up to so many, a booster splits a category as it does a number
+OWN_LEVELS = 3  # up to so many, a booster splits a category as it does a number
+_RAMPS, _ALL_RAMPS = 8, 120  # per number, and in all
+_GENERATED = {"generated": "gaps", "generated_filled": "filled"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,13 +73,31 @@ class Ranks:
 
 
 @dataclass(frozen=True, eq=False)
+class Smooth:
+    """Gorishniy and others (2022), On embeddings for numerical features."""
+
+    standard: Standard
+    ranks: Ranks
+    ramped: list[int]  # per ramp, its number
+    starts: Array
+    widths: Array
+    shape: Literal["smooth"] = "smooth"
+
+    def __call__(self, numbers: np.ndarray) -> np.ndarray:
+        standard = self.standard(numbers)
+        smooth = (standard / np.sqrt(1 + np.square(standard / 4)) + self.ranks(numbers)) / 2
+        ramps = ((smooth[:, self.ramped] - self.starts) / self.widths).clip(0, 1) - 0.5
+        return np.hstack([smooth, ramps])
+
+
+@dataclass(frozen=True, eq=False)
 class Encoding:
     """Columns are given by their places in the matrix, and come out in the order of the fields."""
 
     plain: list[int]  # passed through
     numbers: list[int]
     fills: Array
-    shaper: Annotated[Standard | Ranks, Field(discriminator="shape")] | None
+    shaper: Annotated[Standard | Ranks | Smooth, Field(discriminator="shape")] | None
     gappy: list[int]  # the numbers, by their own places, that get a marker for their gaps
     one_hot: list[tuple[int, int]]  # with their numbers of levels
     categorical: list[int]  # the outputs that are level numbers
@@ -96,15 +121,25 @@ class Encoding:
             curves = range(1, self.shaper.curves.shape[1] + 1)
             bent = [numbers[at] for at in self.shaper.curved]
             made += [replace(f, name=f"{f.name} (curve {n})") for f in bent for n in curves]
+        if isinstance(self.shaper, Smooth):
+            made += [
+                replace(numbers[at], name=f"{numbers[at].name} (ramp)") for at in self.shaper.ramped
+            ]
         made += [replace(numbers[at], name=f"{numbers[at].name} is empty") for at in self.gappy]
         for feature in (features[at] for at, _ in self.one_hot):
             made += [replace(feature, name=f"{feature.name} = {level}") for level in feature.levels]
         return made
 
 
+def needs_generated(name: str) -> bool:
+    return name in _GENERATED
+
+
 def _takes(name: str, feature: Feature) -> bool:
     """A category of few levels comes either as its level or as its class rate."""
-    most_levels = {"gaps": _OWN_LEVELS, "filled": 8}.get(name, np.inf)
+    most_levels = {"gaps": OWN_LEVELS, "filled": 8}.get(_GENERATED.get(name, name), np.inf)
+    if feature.role in ("code", "generated"):
+        return name == "codes" if feature.role == "code" else needs_generated(name)
     if feature.role in ("level", "level_rate"):
         return (feature.role == "level") == (len(feature.levels) <= most_levels)
     return True
@@ -128,23 +163,43 @@ def _ranks(sample: np.ndarray, *, curves: bool) -> Ranks:
     return Ranks(fitted.quantiles_, fitted.references_, _TAIL, varied if curves else [], _curves())
 
 
+def _smooth(numbers: np.ndarray, sample: np.ndarray, *, ramps: bool) -> Smooth:
+    plain = Smooth(_standard(numbers), _ranks(sample, curves=False), [], np.zeros(0), np.zeros(0))
+    values = plain(sample).T
+    varied = [at for at, each in enumerate(values) if ramps and len(np.unique(each)) > 3]
+    count = min(_ALL_RAMPS // max(len(varied), 1), _RAMPS)
+    if count < 2 or not varied:
+        return plain
+    knots = {at: np.unique(np.quantile(values[at], np.linspace(0, 1, count + 1))) for at in varied}
+    made = [(at, low, high - low) for at in varied for low, high in itertools.pairwise(knots[at])]
+    ramped, starts, widths = zip(*made, strict=True)
+    return replace(plain, ramped=list(ramped), starts=np.array(starts), widths=np.array(widths))
+
+
 def fit_encoding(name: str, features: list[Feature], matrix: np.ndarray) -> Encoding:
     taken = {at: feature for at, feature in enumerate(features) if _takes(name, feature)}
 
     def with_role(*roles: str) -> list[int]:
         return [at for at, feature in taken.items() if feature.role in roles]
 
-    if name in ("gaps", "levels"):
-        own = [f.role == "level" and len(f.levels) > _OWN_LEVELS for f in taken.values()]
+    name = _GENERATED.get(name, name)
+    if name in ("gaps", "levels", "codes"):
+        own = [
+            f.role == "code" or (f.role == "level" and len(f.levels) > OWN_LEVELS)
+            for f in taken.values()
+        ]
         return Encoding(list(taken), [], np.zeros(0), None, [], [], np.flatnonzero(own).tolist())
-    places = with_role("number", "rate", "level_rate")
+    places = with_role("number", "rate", "level_rate", "generated")
     numbers = matrix[:, places]
     gaps, some = np.isnan(numbers), slice(None, None, len(numbers) // _SAMPLE + 1)
     middle = np.nanmean if name == "filled" else np.nanmedian
     fills = np.nan_to_num(middle(numbers[some], axis=0)) if places else np.zeros(0)
-    shaper: Standard | Ranks | None = None
+    shaper: Standard | Ranks | Smooth | None = None
     if places and name == "scaled":
         shaper = _standard(np.where(gaps, fills, numbers))
+    elif places and name in ("smooth", "ramps"):
+        whole = np.where(gaps, fills, numbers)
+        shaper = _smooth(whole, whole[some], ramps=name == "ramps")
     elif places and name != "filled":
         shaper = _ranks(np.where(gaps[some], fills, numbers[some]), curves=name == "splines")
     # A tree finds the filled-in mean by itself, and a marker would use up its splits.

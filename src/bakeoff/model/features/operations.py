@@ -4,9 +4,9 @@ Stored models rely on these: change what one computes, and every model that hold
 a new operation instead.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -17,12 +17,15 @@ from sklearn.feature_extraction.text import CountVectorizer
 from bakeoff.bundle import Array
 from bakeoff.table.values.dates import as_moments
 
+_CELLS_AT_ONCE = 1_000_000
+
 Typed = Mapping[str, Any]  # by column: floats, or a Series of free text
 Values = Sequence[np.ndarray] | np.ndarray  # one array per feature
 
 # ready: encoded as the recipe states.   level: a category's number.
 # rate: a class's share among like rows.  level_rate: the same, where `level` says as much.
-Role = Literal["ready", "number", "level", "level_rate", "rate"]
+# code: a large category's number.       generated: made of several columns, for some trees alone.
+Role = Literal["ready", "number", "level", "level_rate", "rate", "code", "generated"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Feature:
     name: str
     role: Role
     levels: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()  # the further columns that it is made of
 
 
 def _places(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -118,7 +122,7 @@ class Length:
 
 @dataclass(frozen=True, eq=False)
 class Rates:
-    """Class rates by a column's value, or by a pair of values. The last row serves new ones."""
+    """Class rates by a column's value, or by several. The last row serves new ones."""
 
     columns: list[str]
     base: int  # a pair's key is the first value times this, plus the second
@@ -131,8 +135,42 @@ class Rates:
 
 
 def rate_key(typed: Typed, columns: list[str], base: int) -> np.ndarray:
-    first, *others = (typed[name] for name in columns)
-    return first * base + others[0] if others else first
+    return reduce(lambda key, more: key * base + more, (typed[name] for name in columns))
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """A group's size and its means of some numbers, then how far the row is from those means."""
+
+    table: Rates
+    columns: list[str]
+    op: Literal["groups"] = "groups"
+
+    def __call__(self, typed: Typed) -> Values:
+        size, *means = self.table(typed)
+        return [size, *means, *(typed[n] - m for n, m in zip(self.columns, means, strict=True))]
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """For x on the left and y on the right: x / (y + b), x * y, or a * x + b * y."""
+
+    left: list[str]
+    right: list[str]
+    kinds: Array
+    a: Array
+    b: Array
+    largest: float = 1e30  # scikit-learn's trees work in single precision
+    op: Literal["pairs"] = "pairs"
+
+    def __call__(self, typed: Typed) -> Values:
+        x, y = (np.array([typed[name] for name in side]) for side in (self.left, self.right))
+        over, times, plus = (self.kinds == kind for kind in "/*+")
+        with np.errstate(all="ignore"):
+            x[over] /= y[over] + self.b[over, None]
+            x[times] *= y[times]
+            x[plus] = self.a[plus, None] * x[plus] + self.b[plus, None] * y[plus]
+        return x.clip(-self.largest, self.largest, out=x)
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,8 +201,36 @@ class Words:
         return (weights @ self.slopes + self.intercepts)[positions].T
 
 
+@dataclass(frozen=True, eq=False)
+class LabelWords:
+    """Scores by level, and for a new label by its words. The last row serves gaps."""
+
+    column: str
+    table: Array
+    of_new: Words
+    op: Literal["label_words"] = "label_words"
+
+    def __call__(self, typed: Typed) -> Values:
+        codes, cells = typed[self.column], self.of_new.column
+        found, new = self.table[np.where(codes >= 0, codes, -1).astype(int)].T, codes < 0
+        if new.any() and cells in typed:
+            found[:, new] = self.of_new({cells: typed[cells][new]})
+        return found
+
+
 Operation = Annotated[
-    Number | Scale | OneHot | Bins | Lookup | DateParts | Length | Rates | Words,
+    Number
+    | Scale
+    | OneHot
+    | Bins
+    | Lookup
+    | DateParts
+    | Length
+    | Rates
+    | Groups
+    | Pairs
+    | Words
+    | LabelWords,
     Field(discriminator="op"),
 ]
 
@@ -180,6 +246,18 @@ class Features:
     def transform(self, typed: Typed | pd.DataFrame) -> np.ndarray:
         columns = filled(typed, self.fills)
         return as_matrix([operation(columns) for operation in self.operations])
+
+
+def in_parts(typed: Typed | pd.DataFrame, features: Features) -> Iterator[Typed]:
+    """So many rows at a time that their matrix stays small, however many there are."""
+    columns = filled(typed, {})
+    rows, size = len(next(iter(columns.values()))), _CELLS_AT_ONCE // len(features.outputs) + 1
+    for start in range(0, rows, size):
+        yield (
+            {name: values[start : start + size] for name, values in columns.items()}
+            if rows > size
+            else columns
+        )
 
 
 def filled(typed: Typed | pd.DataFrame, fills: dict[str, float]) -> dict[str, Any]:

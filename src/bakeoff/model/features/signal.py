@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from bakeoff.task.observations import Observations
+
 PARTS = 5
 _BINS = 24
-_MAIN_CLASSES = 10
+MAIN_CLASSES = 10
 
 
 def parts_of(units: np.ndarray, parts: int = PARTS) -> np.ndarray:
@@ -16,7 +18,7 @@ def parts_of(units: np.ndarray, parts: int = PARTS) -> np.ndarray:
     return np.random.default_rng(0).permutation(numbers.max() + 1)[numbers] % parts
 
 
-def main_classes(labels: np.ndarray, most: int = _MAIN_CLASSES) -> np.ndarray:
+def main_classes(labels: np.ndarray, most: int = MAIN_CLASSES) -> np.ndarray:
     """Renumber the classes from 0, with all but the commonest few as one."""
     counts = np.bincount(labels)
     if np.count_nonzero(counts) > most:
@@ -29,6 +31,11 @@ def tamed(amounts: np.ndarray) -> np.ndarray:
     clipped = amounts.clip(*np.quantile(amounts, [0.002, 0.998]))
     clipped = clipped if clipped.std() else amounts
     return np.asarray((clipped - clipped.mean()) / (clipped.std() or 1))
+
+
+def wanted(known: Observations, classes: int = MAIN_CLASSES) -> np.ndarray:
+    """What features learn from: so many of the classes, or tamed amounts."""
+    return main_classes(known.label, classes) if known.amount is None else tamed(known.amount)
 
 
 def by_value(values: np.ndarray) -> np.ndarray:

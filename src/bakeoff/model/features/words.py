@@ -6,11 +6,13 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
-from bakeoff.model.features.operations import Words
+from bakeoff.model.features.operations import LabelWords, Words
 from bakeoff.table.values.cells import UNSPACED
+from bakeoff.table.values.columns import AS_WRITTEN, Column
 
 _LONGEST = 2_000  # characters read per cell
 _OTHER_SCRIPTS = 0.02  # of the characters
+_SHARED, _OWN = 1.5, 0.6  # how freely a label's words, and the label itself, may be fitted
 _ENDING = " __"  # one word that every row has keeps the vocabulary from being empty
 
 
@@ -40,13 +42,46 @@ def words_of(column: str, tfidf: TfidfVectorizer, ridge: Ridge, longest: int, en
     )
 
 
+def _as_columns(labels: np.ndarray) -> np.ndarray:
+    if labels.dtype.kind == "f":
+        return labels[:, None]
+    return np.asarray(np.eye(labels.max() + 1)[labels][:, int(labels.max() == 1) :])
+
+
+def fit_label_words(
+    column: Column, values: np.ndarray, labels: np.ndarray, parts: np.ndarray
+) -> tuple[LabelWords, np.ndarray]:
+    """Levels that share words learn from each other. Also gives the rows' cross-fitted scores."""
+    tfidf = TfidfVectorizer(token_pattern=r"(?u)\w+", sublinear_tf=True, use_idf=False)
+    words = tfidf.fit_transform([label[:_LONGEST] + _ENDING for label in (*column.labels, "")])
+    levels = sparse.hstack([_SHARED * words, _OWN * sparse.eye(words.shape[0])]).tocsr()
+    codes, wanted = (
+        np.where(values >= 0, values, len(column.labels)).astype(int),
+        _as_columns(labels),
+    )
+
+    def fitted(rows: np.ndarray) -> tuple[Ridge, np.ndarray]:
+        """A level's rows are alike, so their mean stands for them all."""
+        groups = pd.DataFrame(wanted[rows]).groupby(codes[rows])
+        means, ridge = groups.mean(), Ridge(alpha=1.5, solver="sparse_cg", tol=1e-3)
+        ridge.fit(levels[means.index], means.to_numpy(), groups.size().to_numpy())
+        return ridge, ridge.predict(levels).reshape(levels.shape[0], -1)
+
+    scores = np.zeros(wanted.shape)
+    for inside in (parts == part for part in np.unique(parts)):
+        scores[inside] = fitted(~inside)[1][codes[inside]]
+    (ridge, table), known = fitted(parts >= 0), tfidf.get_feature_names_out().tolist()
+    slopes = _SHARED * np.atleast_2d(ridge.coef_).T[: len(known)]
+    reading = _LONGEST, _ENDING, tfidf.token_pattern, known, np.ones(len(known))
+    of_new = Words(column.name + AS_WRITTEN, *reading, slopes, np.atleast_1d(ridge.intercept_))
+    return LabelWords(column.name, table, of_new), scores.T
+
+
 def fit_words(text: pd.Series, labels: np.ndarray, parts: np.ndarray) -> tuple[Words, np.ndarray]:
     """Also gives each row's scores per class, from a fit that did not see it."""
     tfidf = TfidfVectorizer(max_features=20_000, sublinear_tf=True, token_pattern=_pattern(text))
     words = tfidf.fit_transform(list(text.str.slice(0, _LONGEST) + _ENDING))
-    wanted = labels[:, None]  # amounts
-    if labels.dtype.kind != "f":
-        wanted = np.eye(labels.max() + 1)[labels][:, int(labels.max() == 1) :]
+    wanted = _as_columns(labels)
     scores = np.zeros(wanted.shape)
     for part in np.unique(parts):
         inside = parts == part

@@ -52,6 +52,19 @@ class Learner(ABC):
     def fit_options(self, categorical: list[int], deadline: float) -> dict[str, Any]:
         return {}
 
+    def thread_params(self, kind: Any, threads: int) -> dict[str, Any]:
+        """Those by which a fit uses so many cores, and comes out as it does on one."""
+        return {}
+
+    def fit(self, estimator: Any, rows: np.ndarray, wanted: np.ndarray, **options: Any) -> Any:
+        """Gives what the other methods take as the estimator."""
+        estimator.fit(rows, wanted, **options)
+        return estimator
+
+    def patience(self, params: Mapping[str, Any]) -> int:
+        """The rounds without a gain after which a fit stops early."""
+        return max(round(2 / float(params["learning_rate"])), 10)
+
     def loss_params(self, name: str, loss: Loss) -> dict[str, Any]:
         """Those by which the class of this name trains for a loss. None are needed for squares."""
         return {}

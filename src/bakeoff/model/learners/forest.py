@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from bakeoff.bundle import Array
 
@@ -22,6 +23,7 @@ class Forest:
     cut: Array
     shares: Array  # leaves by classes
     form: Literal["forest"] = "forest"
+    alike: Array | None = None  # per leaf, its row of `shares`, if leaves that are alike share one
 
     @cached_property
     def _trees(self) -> list[Any]:
@@ -51,8 +53,9 @@ class Forest:
 
     @cached_property
     def _leaf(self) -> np.ndarray:
-        """Each node's number among the leaves."""
-        return np.cumsum(self.left == 0) - 1
+        """Each leaf's row of `shares`, by node."""
+        numbers = np.cumsum(self.left == 0) - 1
+        return numbers if self.alike is None else self.alike[numbers]
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         rows = np.ascontiguousarray(rows, dtype=np.float32)
@@ -65,6 +68,17 @@ class Forest:
         return total / len(self.sizes)
 
 
+def _small(numbers: np.ndarray) -> np.ndarray:
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
+def _distinct(leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The different leaves, and each one's place among them. Most hold a single class or row."""
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(leaves, copy=False), index=False)
+    _, first, alike = np.unique(hashes, return_index=True, return_inverse=True)
+    return leaves[first], _small(alike)
+
+
 def forest_of(trees: list[Any]) -> Forest:
     def joined(name: str) -> np.ndarray:
         return np.concatenate([getattr(tree, name) for tree in trees])
@@ -72,12 +86,12 @@ def forest_of(trees: list[Any]) -> Forest:
     own = np.concatenate([np.arange(tree.node_count) for tree in trees])
     splits = joined("children_left") >= 0
     left, right = (
-        np.where(splits, joined(f"children_{side}") - own, 0).astype(np.int32)
-        for side in ("left", "right")
+        _small(np.where(splits, joined(f"children_{side}") - own, 0)) for side in ("left", "right")
     )
     # Rows are compared in single precision, so the cut at or below the exact one parts them alike.
     exact = joined("threshold")[splits]
     cut = exact.astype(np.float32)
     cut = np.where(cut > exact, np.nextafter(cut, np.float32(-np.inf)), cut)
     sizes, feature = np.array([tree.node_count for tree in trees]), joined("feature")[splits]
-    return Forest(sizes, left, right, feature.astype(np.int32), cut, joined("value")[~splits, 0])
+    shares, alike = _distinct(np.concatenate([t.value[t.children_left < 0, 0] for t in trees]))
+    return Forest(sizes, left, right, _small(feature), cut, shares, alike=alike)

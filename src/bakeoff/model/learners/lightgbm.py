@@ -1,6 +1,7 @@
 """LightGBM, stored in its own text format."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -9,7 +10,7 @@ import numpy as np
 
 from bakeoff.bundle import file_of
 from bakeoff.model.learners.base import Halves, Learner, amounts_of, both_classes
-from bakeoff.model.learners.stopping import Stopper
+from bakeoff.model.learners.stopping import Stopper, Timer
 from bakeoff.task.losses import Loss
 
 
@@ -30,24 +31,36 @@ class LightGBMTrees:
         return amounts_of(found) if self.amounts else both_classes(found)
 
 
-class LightGBM(Learner):
-    def parameters(self, kind: Any) -> set[str]:
-        # It ignores a misspelt keyword, and only this private table lists the right ones.
-        from lightgbm.basic import _ConfigAliases
+def _until(goes_on: Callable[[Any], bool]) -> Callable[[Any], None]:
+    from lightgbm.callback import EarlyStopException
 
-        return super().parameters(kind).union(*_ConfigAliases._get_all_param_aliases().values())
+    def after_round(env: Any) -> None:
+        if not goes_on(env):
+            raise EarlyStopException(env.iteration, env.evaluation_result_list)
+
+    return after_round
+
+
+class LightGBM(Learner):
+    def thread_params(self, kind: Any, threads: int) -> dict[str, Any]:
+        return {"n_jobs": threads, "deterministic": True}
+
+    def shares_fit(self, params: Mapping[str, Any]) -> bool:
+        """DART's later rounds rescale its earlier trees."""
+        return params.get("boosting_type") != "dart"
 
     def fit_options(self, categorical: list[int], deadline: float) -> dict[str, Any]:
-        return {"categorical_feature": categorical} if categorical else {}
+        options: dict[str, Any] = {"categorical_feature": categorical} if categorical else {}
+        if deadline < math.inf:
+            options["callbacks"] = [_until(Timer(deadline))]
+        return options
 
     def stop_options(self, stopper: Stopper, halves: Halves) -> dict[str, Any]:
-        from lightgbm.callback import EarlyStopException
-
-        def after_round(env: Any) -> None:
-            results = env.evaluation_result_list
-            if not stopper.goes_on(env.iteration + 1, [result[2] for result in results]):
-                raise EarlyStopException(env.iteration, results)
-
+        after_round = _until(
+            lambda env: stopper.goes_on(
+                env.iteration + 1, [r[2] for r in env.evaluation_result_list]
+            )
+        )
         rows, labels, weights = zip(*halves, strict=True)
         weighted = {} if weights[0] is None else {"eval_sample_weight": list(weights)}
         return {"eval_X": rows, "eval_y": labels, "callbacks": [after_round], **weighted}

@@ -10,7 +10,10 @@ from sklearn.utils.validation import has_fit_parameter
 from bakeoff.errors import InputError, quote, suggest
 from bakeoff.model.learners.base import Learner
 from bakeoff.model.learners.catboost import CatBoost
+from bakeoff.model.learners.kernel import Kernels
 from bakeoff.model.learners.lightgbm import LightGBM
+from bakeoff.model.learners.net import Net
+from bakeoff.model.learners.parameters import main_names, overlaid
 from bakeoff.model.learners.scikit import Scikit
 from bakeoff.model.learners.xgboost import XGBoost
 
@@ -35,7 +38,7 @@ class ModelKind:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     most_rows: int | None = None  # beyond this it cannot scale
     rounds: str | None = None  # the parameter that counts boosting rounds
-    nearby: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # factors worth a try
+    adapter: Learner | None = None  # in place of its library's
 
     @property
     def library(self) -> str:
@@ -43,12 +46,17 @@ class ModelKind:
 
     @property
     def learner(self) -> Learner:
-        return _LEARNERS.get(self.library, _LEARNERS["sklearn"])
+        return self.adapter or _LEARNERS.get(self.library, _LEARNERS["sklearn"])
+
+    def overlaid(self, ours: Mapping[str, Any], stated: Mapping[str, Any]) -> dict[str, Any]:
+        """The parameters of both, under their main names."""
+        return overlaid(self.library, ours, stated)
 
 
 _LINEAR, _ENSEMBLE = "sklearn.linear_model.", "sklearn.ensemble."
-_LOGISTIC: dict[str, Any] = {"defaults": {"max_iter": 1000}, "nearby": {"C": (0.2, 5)}}
-_FOREST: dict[str, Any] = {"nearby": {"min_samples_leaf": (0.4, 3)}}
+_LOGISTIC: dict[str, Any] = {"defaults": {"max_iter": 1000}}
+_MLP = "sklearn.neural_network.MLPClassifier"
+_NET = {"hidden_layer_sizes": (96, 48), "alpha": 0.03, "learning_rate_init": 0.007, "max_iter": 30}
 
 MODELS = {
     BASELINE: ModelKind("", "", 0),
@@ -70,8 +78,8 @@ MODELS = {
     "knn": ModelKind("sklearn.neighbors.KNeighborsClassifier", "scaled", 4, most_rows=200_000),
     "adaboost": ModelKind(_ENSEMBLE + "AdaBoostClassifier", "filled", 5, 2, rounds="n_estimators"),
     "svc": ModelKind("sklearn.svm.SVC", "scaled", 5, 5, most_rows=50_000),
-    "random_forest": ModelKind(_ENSEMBLE + "RandomForestClassifier", "filled", 6, 3, **_FOREST),
-    "extra_trees": ModelKind(_ENSEMBLE + "ExtraTreesClassifier", "filled", 6, 2, **_FOREST),
+    "random_forest": ModelKind(_ENSEMBLE + "RandomForestClassifier", "filled", 6, 3),
+    "extra_trees": ModelKind(_ENSEMBLE + "ExtraTreesClassifier", "filled", 6, 2),
     "gradient_boosting": ModelKind(
         _ENSEMBLE + "GradientBoostingClassifier", "filled", 7, 5, rounds="n_estimators"
     ),
@@ -83,15 +91,14 @@ MODELS = {
         "gaps",
         7,
         # Left alone, LightGBM picks its histogram layout by timing both.
-        defaults={"n_jobs": 1, "verbose": -1, "force_row_wise": True, "importance_type": "gain"},
+        defaults={"verbose": -1, "force_row_wise": True, "importance_type": "gain"},
         rounds="n_estimators",
-        nearby={"num_leaves": (0.5, 2)},
     ),
     "xgboost": ModelKind(
         "xgboost.XGBClassifier",
         "gaps",
         7,
-        defaults={"n_jobs": 1, "verbosity": 0},
+        defaults={"verbosity": 0},
         rounds="n_estimators",
     ),
     "catboost": ModelKind(
@@ -99,12 +106,19 @@ MODELS = {
         "gaps",
         7,
         4,
-        {"thread_count": 1, "silent": True, "allow_writing_files": False},
+        {"silent": True, "allow_writing_files": False},
         rounds="iterations",
-        nearby={"depth": (0.67,)},
     ),
-    "mlp": ModelKind(
-        "sklearn.neural_network.MLPClassifier", "normal", 8, 3, nearby={"alpha": (10,)}
+    "mlp": ModelKind(_MLP, "normal", 8, 3),
+    "net": ModelKind(_MLP, "ramps", 8, 3.5, _NET, rounds="max_iter", adapter=Net()),
+    "kernel": ModelKind(
+        _LINEAR + "LogisticRegression",
+        "smooth",
+        5,
+        1.5,
+        {"C": 10.0, "max_iter": 150},
+        50_000,
+        adapter=Kernels(),
     ),
     BLEND: ModelKind("", "", 10),
 }
@@ -114,18 +128,19 @@ def _for_amounts(name: str) -> ModelKind:
     return replace(MODELS[name], path=MODELS[name].path.replace("Classifier", "Regressor"))
 
 
-_RIDGE: dict[str, Any] = {"nearby": {"alpha": (0.1, 10)}}
+_PENALTIES = {"alphas": tuple(10 ** (half / 2) for half in range(-8, 4))}
 _BOTH = "sgd decision_tree knn adaboost random_forest extra_trees gradient_boosting mlp lightgbm"
-_BOTH += " hist_gradient_boosting xgboost catboost"
+_BOTH += " hist_gradient_boosting xgboost catboost net"
 AMOUNTS = ":amounts"  # after the name of a model that has a form for classes too
 REGRESSORS = {name + AMOUNTS: _for_amounts(name) for name in _BOTH.split()} | {
-    "linear_regression": ModelKind(_LINEAR + "Ridge", "scaled", 1, 0.1, **_RIDGE),
+    "linear_regression": ModelKind(_LINEAR + "Ridge", "scaled", 1, 0.1),
     "lasso": ModelKind(_LINEAR + "Lasso", "scaled", 1, 0.2, {"alpha": 0.005}),
     "elastic_net": ModelKind(_LINEAR + "ElasticNet", "scaled", 1, 0.2, {"alpha": 0.005}),
     "tweedie_regression": ModelKind(
         _LINEAR + "TweedieRegressor", "scaled", 1, 0.2, {"alpha": 1e-3}
     ),
-    "spline_regression" + AMOUNTS: ModelKind(_LINEAR + "Ridge", "splines", 3, 0.2, **_RIDGE),
+    "spline_regression" + AMOUNTS: ModelKind(_LINEAR + "Ridge", "splines", 3, 0.2),
+    "kernel" + AMOUNTS: replace(MODELS["kernel"], path=_LINEAR + "RidgeCV", defaults=_PENALTIES),
     "svr": ModelKind("sklearn.svm.SVR", "scaled", 5, 5, most_rows=50_000),
 }
 
@@ -150,7 +165,8 @@ def find_model(name: str) -> ModelKind:
     if "." not in name:
         names = [*MODELS, *(each for each in REGRESSORS if AMOUNTS not in each)]
         raise InputError(f"There is no model {quote(name)}. {suggest(name, names)}")
-    listed = next((model for model in (MODELS | REGRESSORS).values() if model.path == name), None)
+    plain = (model for model in (MODELS | REGRESSORS).values() if not model.adapter)
+    listed = next((model for model in plain if model.path == name), None)
     return listed or ModelKind(name, "scaled", 9, 2)
 
 
@@ -180,7 +196,7 @@ def check_params(name: str, params: Mapping[str, Any]) -> None:
     """Refuse a parameter that the model does not have, before anything is fitted."""
     model = find_model(name)
     kind = _estimator_class(model)
-    known = model.learner.parameters(kind)
+    known = model.learner.parameters(kind) | set(main_names(model.library))
     if takes_weights(name) and name not in REGRESSORS:
         known.add("class_weight")
     for key in params:
@@ -191,14 +207,12 @@ def check_params(name: str, params: Mapping[str, Any]) -> None:
             )
 
 
-def make_estimator(name: str, params: Mapping[str, Any], seed: int) -> Any:
+def make_estimator(name: str, params: Mapping[str, Any], seed: int, threads: int = 1) -> Any:
     model = find_model(name)
     kind = _estimator_class(model)
-    settings = {key: _value(value, seed) for key, value in {**model.defaults, **params}.items()}
-    seeded = "random_state" in model.learner.parameters(kind)
-    if seeded and not {"random_state", "random_seed", "seed"} & set(settings):
-        settings["random_state"] = seed
-    return kind(**settings)
+    seeded = {"random_state": seed} if "random_state" in model.learner.parameters(kind) else {}
+    ours = {**model.defaults, **seeded, **model.learner.thread_params(kind, threads)}
+    return kind(**{k: _value(v, seed) for k, v in model.overlaid(ours, params).items()})
 
 
 def _value(value: Any, seed: int) -> Any:

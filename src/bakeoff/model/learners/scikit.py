@@ -54,6 +54,18 @@ class Scikit(Learner):
             found |= {number: staged} if number in rounds else {}
         return [found.get(number, staged) for number in rounds]
 
+    def thread_params(self, kind: Any, threads: int) -> dict[str, Any]:
+        is_forest = kind.__module__.startswith("sklearn.ensemble") and kind.__name__.startswith(
+            _FORESTS
+        )
+        return {"n_jobs": threads} if is_forest else {}
+
+    def fit(self, estimator: Any, rows: np.ndarray, wanted: np.ndarray, **options: Any) -> Any:
+        estimator.fit(rows, wanted, **options)
+        if "n_jobs" in self.thread_params(type(estimator), 1):
+            estimator.n_jobs = 1  # or it would add its trees up in the order that they finish
+        return estimator
+
     def loss_params(self, name: str, loss: Loss) -> dict[str, Any]:
         boosts = {"HistGradientBoostingRegressor": "quantile", "GradientBoostingRegressor": "alpha"}
         if loss.share and name in boosts:

@@ -1,20 +1,33 @@
-"""Stop a booster early without flattering it.
+"""Stop a booster or a net early without flattering it.
 
 The fold's check rows are halved. Each half is predicted at the round that was best for the
 other half, so no row has a say in its own score.
 """
 
+import math
 import time
 
 import numpy as np
 
 _LEAST_GAIN = 1e-4  # in log loss; on a separable table the loss never quite stops falling
+_SHORTEST_FIT = 0.3  # seconds, from the end of the first round
+
+
+class Timer:
+    """Whether a fit has time for another round. A late one still gets to learn a little."""
+
+    def __init__(self, deadline: float) -> None:
+        self.deadline, self.started = deadline, math.inf
+
+    def __call__(self, *_: object) -> bool:
+        self.started = min(self.started, time.time())
+        return time.time() < max(self.deadline, self.started + _SHORTEST_FIT)
 
 
 class Stopper:
-    def __init__(self, learning_rate: float, deadline: float, *, relative: bool = False) -> None:
-        self.patience = max(round(2 / learning_rate), 10)
-        self.deadline, self.relative = deadline, relative
+    def __init__(self, patience: int, deadline: float, *, relative: bool = False) -> None:
+        self.patience = patience
+        self.has_time, self.relative = Timer(deadline), relative
         self.best = [1, 1]
         self.lowest = [np.inf, np.inf]
 
@@ -24,4 +37,4 @@ class Stopper:
             least = _LEAST_GAIN * (abs(loss) if self.relative else 1)
             if rounds - self.best[half] <= self.patience and loss < self.lowest[half] - least:
                 self.best[half], self.lowest[half] = rounds, loss
-        return rounds - max(self.best) < self.patience and time.time() < self.deadline
+        return rounds - max(self.best) < self.patience and self.has_time()

@@ -1,6 +1,6 @@
 """XGBoost, stored in its own binary JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -29,6 +29,14 @@ class XGBoostTrees:
 
 
 class XGBoost(Learner):
+    def thread_params(self, kind: Any, threads: int) -> dict[str, Any]:
+        return {"n_jobs": threads}
+
+    def shares_fit(self, params: Mapping[str, Any]) -> bool:
+        """Dropout rescales the earlier trees, and a linear booster keeps no rounds."""
+        drops = params.get("rate_drop") or params.get("one_drop")
+        return params.get("booster") in (None, "gbtree") and not drops
+
     def scores_at(
         self, estimator: Any, rows: np.ndarray, rounds: Sequence[int]
     ) -> list[np.ndarray]:

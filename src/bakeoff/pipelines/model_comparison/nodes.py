@@ -16,7 +16,8 @@ from bakeoff.task.observations import Observations
 def make_folds(
     train_features: pd.DataFrame, train_observations: Observations, audit: Audit, recipe: Recipe
 ) -> pd.DataFrame:
-    roles = folds.make_folds(train_observations, recipe.folds, recipe.split, recipe.seed)
+    stated = recipe.folds, recipe.split, recipe.search, recipe.seed
+    roles = folds.make_folds(train_observations, *stated)
     return with_stakes(roles, train_features, train_observations, audit, recipe.goal.gain)
 
 
@@ -31,7 +32,7 @@ def compare_models(
     task, train = audit.task, train_observations
     task.check_goal(recipe.goal)
     stated = stated_candidates(recipe.search.models or [], task)
-    candidates = stated or portfolio(train, len(audit.columns), task)
+    candidates = stated or portfolio(train, audit.columns, task, recipe.search.effort)
     with open_race(train_features, train, fold_roles, audit, recipe, run_facts.started) as race:
         compared = compare(race, candidates, train)
     return compared, predictions_frame(race.predictions, race.scorer)

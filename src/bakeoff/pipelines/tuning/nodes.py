@@ -7,7 +7,9 @@ from bakeoff.recipe import Recipe
 from bakeoff.report.facts import RunFacts
 from bakeoff.search.blend import blend
 from bakeoff.search.candidates import wants_blend
-from bakeoff.search.compare import SearchResult
+from bakeoff.search.compare import SearchResult, race_findings
+from bakeoff.search.explore import explore
+from bakeoff.search.portfolio import portfolio
 from bakeoff.search.setup import make_scorer, open_race
 from bakeoff.search.trials import predictions_frame, read_predictions
 from bakeoff.search.tune import best_variants, tune
@@ -24,11 +26,18 @@ def tune_models(
     run_facts: RunFacts,
     recipe: Recipe,
 ) -> tuple[SearchResult, pd.DataFrame]:
-    train, started = train_observations, run_facts.started
+    train, started, search = train_observations, run_facts.started, recipe.search
     with open_race(train_features, train, fold_roles, audit, recipe, started) as race:
         race.predictions = read_predictions(compared_predictions)
-        tuned = tune(race, compared.trials, recipe.tuning)
-    best = best_variants(tuned.trials, race.scorer)
+        if recipe.tuning.spaces is None and search.effort == "high":
+            trials = explore(race, compared.trials)
+        else:
+            whole = portfolio(train, audit.columns, audit.task, search.effort, whole=True)
+            trials = tune(race, compared.trials, recipe.tuning.spaces or [], whole * race.portfolio)
+    tuned, best = (
+        SearchResult(trials, race_findings(trials, race)),
+        best_variants(trials, race.scorer),
+    )
     kept = {trial.name: race.predictions.get(name, {}) for name, trial in best.items()}
     return tuned, predictions_frame(kept, race.scorer)
 

@@ -1,7 +1,7 @@
 from kedro.pipeline import Pipeline
 
 from bakeoff.pipelines.tuning import nodes
-from bakeoff.pipelines.wiring import node, stage
+from bakeoff.pipelines.wiring import HINT, node, stage
 
 
 def create_pipeline() -> Pipeline:
@@ -11,7 +11,7 @@ def create_pipeline() -> Pipeline:
             node(
                 nodes.tune_models,
                 ["tuned", "tuned_predictions"],
-                ["preprocess", "goal", "search", "tuning", "seed", "run"],
+                ["preprocess", "goal", "search", "tuning", "seed", "run", f"ship.refit{HINT}"],
             ),
             node(
                 nodes.choose_model,

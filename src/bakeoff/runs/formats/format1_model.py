@@ -12,7 +12,7 @@ from bakeoff.model.design import Candidate, Design, Rule
 from bakeoff.model.estimator import FittedEstimator
 from bakeoff.model.features import operations as ops
 from bakeoff.model.features.encodings import Encoding, Ranks, Standard
-from bakeoff.model.features.fitting import rates_of
+from bakeoff.model.features.rates import rates_of
 from bakeoff.model.features.steps import operation_of
 from bakeoff.model.features.words import words_of
 from bakeoff.model.schema import Schema

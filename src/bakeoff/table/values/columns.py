@@ -18,6 +18,11 @@ from bakeoff.table.values.quantities import Quantity
 from bakeoff.table.values.units import MULTIPLIERS
 
 UNSEEN = -1.0
+FEW_LEVELS = 42
+AS_WRITTEN = (
+    " (as written)"  # after a wordy category's name: its cells, for the words of new labels
+)
+_WORDS_PER_LABEL = 1.5
 _FEW_CELLS = 32
 _CLEAR_NUMBER = re.compile(r"-?\d+|-?(?!\d{1,3}\.\d{3}$)\d+\.\d+", re.ASCII)
 
@@ -70,6 +75,12 @@ class Column:
     @property
     def has_levels(self) -> bool:
         return self.kind in ("category", "boolean")
+
+    @cached_property
+    def is_wordy(self) -> bool:
+        """Whether it has many labels of several words, as job titles are."""
+        words = sum(len(re.findall(r"\w+", label)) for label in self.labels)
+        return len(self.labels) > FEW_LEVELS and words >= _WORDS_PER_LABEL * len(self.labels)
 
     @cached_property
     def codes(self) -> dict[str, float]:

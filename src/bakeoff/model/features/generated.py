@@ -1,0 +1,123 @@
+"""Features of several columns: ratios and differences, crossed categories, and group means.
+
+Trees are slow to find these by themselves. They are made of the columns that a small booster leans
+on most, going by the fitting rows alone.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.model.features import operations as ops
+from bakeoff.model.features import signal
+from bakeoff.model.features.encodings import fit_encoding
+from bakeoff.model.features.operations import Feature, Features, Typed
+from bakeoff.model.features.rates import CrossFitted, cross_fit
+from bakeoff.table.values.columns import Column
+from bakeoff.task.observations import Observations
+
+_SAMPLE = 5_000
+_PROBE = {"num_leaves": 12, "learning_rate": 0.15, "max_bin": 31, "feature_fraction": 0.6}
+_PROBE |= {"force_col_wise": True, "num_threads": 1, "verbose": -1}
+_NUMBERS, _PAIRS = 12, 36
+_CATEGORIES, _IN_TRIPLES, _CROSSES = 10, 6, 30
+_GROUPS, _MEANS = 4, 5
+_FEW_VALUES = 6  # a number with no more is no quantity
+_BASE = 20_011  # its cube is still an exact float
+_ALIKE = 3  # numbers whose spreads are within this factor may be in one unit
+
+
+def _strengths(features: Features, matrix: np.ndarray, known: Observations) -> pd.Series:
+    """Each column's share of a small booster's gain, strongest first."""
+    import lightgbm
+
+    some = slice(None, None, len(matrix) // _SAMPLE + 1)
+    encoding = fit_encoding("gaps", features.outputs, matrix[some])
+    rows, wanted = encoding.transform(matrix[some]), signal.wanted(known, 4)[some]
+    classes = wanted.max() + 1 if known.amount is None else 0
+    targets = [wanted == label for label in range(classes)] if classes > 2 else [wanted]
+    settings = _PROBE | {"min_data_in_leaf": max(len(rows) // 100, 10)}
+    gains = sum(
+        lightgbm.train(settings, lightgbm.Dataset(rows, 1.0 * y), 40).feature_importance("gain")
+        for y in targets
+    )
+    sources = [feature.source for feature in encoding.outputs(features.outputs)]
+    by_column = pd.Series(gains).groupby(sources, sort=False).sum()
+    return (by_column / max(by_column.sum(), 1e-12)).sort_values(ascending=False, kind="stable")
+
+
+def _strongest(groups: Iterable[tuple[str, ...]], strength: pd.Series) -> list[tuple[str, ...]]:
+    logs = np.log(strength + 1e-4).to_dict()
+    return sorted(groups, key=lambda names: -sum(logs[name] for name in names) / len(names))
+
+
+def _feature(name: str, source: str, *others: str) -> Feature:
+    return Feature(source, name, "generated", others=others)
+
+
+def _arithmetic(typed: Typed, names: list[str], strength: pd.Series) -> Iterator[CrossFitted]:
+    spread = {name: float(np.nanstd(typed[name])) or 1 for name in names}
+    made: list[tuple[str, str, str, float, float]] = []
+    for a, b in _strongest(itertools.combinations(names, 2), strength)[:_PAIRS]:
+        if min(np.nanmin(typed[a]), np.nanmin(typed[b])) >= 0:
+            made += [(a, b, "/", 1, spread[b] / 1_000), (a, b, "*", 1, 1)]
+            made += [(a, b, "+", 1, -1)] * (1 / _ALIKE < spread[a] / spread[b] < _ALIKE)
+        else:
+            made += [(a, b, "+", 1 / spread[a], sign / spread[b]) for sign in (1, -1)]
+    if made:
+        left, right, kinds, first, second = map(list, zip(*made, strict=True))
+        pairs = ops.Pairs(left, right, np.array(kinds), np.array(first), np.array(second))
+        named = [_feature(f"{a} {'-' if y < 0 else kind} {b}", a, b) for a, b, kind, _, y in made]
+        yield pairs, named, pairs(typed)
+
+
+def _crosses(
+    typed: Typed, names: list[str], strength: pd.Series, known: Observations
+) -> Iterator[CrossFitted]:
+    wanted = signal.wanted(known)
+    outputs = 1 if known.amount is not None or wanted.max() < 2 else wanted.max() + 1
+    both = [*itertools.combinations(names, 2), *itertools.combinations(names[:_IN_TRIPLES], 3)]
+    chosen = [list(each) for each in _strongest(both, strength)][: min(_CROSSES, 60 // outputs)]
+    for rates, block in cross_fit(typed, chosen, wanted, signal.parts_of(known.unit), 5.0, _BASE):
+        yield rates, [_feature(" with ".join(rates.columns), *rates.columns)] * len(block), block
+
+
+def _groups(typed: Typed, keys: list[str], names: list[str]) -> Iterator[CrossFitted]:
+    for key in keys:
+        numbers = pd.DataFrame({name: typed[name] for name in names}, range(len(typed[key])))
+        groups = numbers.groupby(typed[key], dropna=False)
+        table = np.column_stack([groups.size(), groups.mean()])
+        table = np.vstack([table, [0, *numbers.mean()]])
+        operation = ops.Groups(ops.Rates([key], 0, groups.size().index.to_numpy(), table), names)
+        named = [_feature(f"{key} ({what})", key) for what in ("rows", *names)]
+        named += [_feature(f"{name} within {key}", name, key) for name in names]
+        yield operation, named, operation(typed)
+
+
+def with_generated(
+    features: Features,
+    matrix: np.ndarray,
+    frame: pd.DataFrame,
+    known: Observations,
+    columns: list[Column],
+) -> tuple[Features, np.ndarray]:
+    """The new features come last, so that any encoding of the others still holds."""
+    strength, typed = _strengths(features, matrix, known), ops.filled(frame, features.fills)
+    stated = {feature.source for feature in features.outputs if feature.role == "ready"}
+    usable = {c.name: c for c in columns if c.kind != "text" and c.name not in stated}
+    values = {n: frame[n].nunique() for n in strength.index[: 4 * _NUMBERS] if n in usable}
+    numbers = [n for n in values if not usable[n].has_levels and values[n] > _FEW_VALUES]
+    few = max(2 * _FEW_VALUES, len(frame) // 100)
+    kinds = [n for n in values if usable[n].has_levels or values[n] <= few][:_CATEGORIES]
+    keys = [name for name in kinds if values[name] > 4][:_GROUPS]
+    made = [
+        *_arithmetic(typed, numbers[:_NUMBERS], strength),
+        *_crosses(typed, kinds, strength, known),
+        *_groups(typed, keys, [name for name in numbers if name not in kinds][:_MEANS]),
+    ]
+    operations = [*features.operations, *(operation for operation, _, _ in made)]
+    outputs = [*features.outputs, *(feature for _, named, _ in made for feature in named)]
+    whole = ops.as_matrix([matrix.T, *(block for _, _, block in made)])
+    return Features(features.fills, operations, outputs), whole

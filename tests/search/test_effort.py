@@ -1,0 +1,183 @@
+"""What the portfolio finds, on tables where the answer is known."""
+
+import functools
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from kit import Prepared, customers, fit, numbers_of
+from scipy.special import expit
+from sklearn.base import clone
+from sklearn.ensemble import ExtraTreesClassifier
+
+from bakeoff import bundle
+from bakeoff.decision import final
+from bakeoff.model.features.fitting import fit_features
+from bakeoff.model.features.generated import with_generated
+from bakeoff.model.learners.forest import forest_of
+from bakeoff.model.learners.pickled import Pickled
+from bakeoff.recipe import Preprocess
+from bakeoff.search import explore, race
+from bakeoff.search.clock import Clock
+
+
+def means(result):
+    return result.leaderboard.set_index("model")["mean"]
+
+
+def loans(rows, seed=0):
+    """The price follows a ratio of two wide-ranging amounts."""
+    random = np.random.default_rng(seed)
+    debt, income = np.exp(random.uniform(0, 5, (2, rows)))
+    price = np.sin(3 * np.log(debt / income)) + random.normal(0, 0.1, rows)
+    return pd.DataFrame(
+        {"debt": debt, "income": income, "age": random.random(rows), "price": price}
+    )
+
+
+def test_a_ratio_is_found_and_effects_stay_in_the_users_columns():
+    result = fit(loans(900), "price", models=None, effort="quick", exhaustive=True)
+    assert means(result)["lightgbm_generated"] < 0.7 * means(result)["lightgbm"]
+    assert list(result.drivers.importance)[-1] == "age"
+    assert set(result.drivers.importance) == {"debt", "income", "age"}
+    model, fresh = result.model, loans(500, 1)
+    stored = bundle.unpack(type(model.model_), bundle.pack(model.model_).__getitem__, "")
+    assert np.array_equal(model.of(stored).predict(fresh), model.predict(fresh))
+    assert not any(isinstance(each.predictor, Pickled) for each in stored.estimators)
+    again = clone(model).fit(loans(900, 2), loans(900, 2)["price"])
+    assert min(model.score(fresh, fresh["price"]), again.score(fresh, fresh["price"])) > 0.9
+
+
+def test_crossed_categories_are_found():
+    random = np.random.default_rng(0)
+    shop, day = random.integers(14, size=(2, 2_500))
+    odds = random.choice([-2, 2], (14, 14))[shop, day]
+    table = pd.DataFrame({"shop": [f"s{n}" for n in shop], "day": [f"d{n}" for n in day]})
+    table = table.assign(spend=random.random(2_500), renewed=random.random(2_500) < expit(odds))
+    assert means(fit(table, models=None, effort="quick"))["lightgbm_generated"] > 0.83
+
+
+@functools.cache
+def _noise():
+    table = customers(200, signal=0).assign(shop=[f"s{n % 9}" for n in range(200)])
+    return Prepared(table, related="mixed")
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 1_000))
+def test_no_generated_feature_sees_its_own_rows_label(seed):
+    made = _noise()
+    known, frame, columns = made.train_observations, made.features, made.audit.columns
+
+    def crossed(labels):
+        rows = type(known)(known.row, labels, known.unit)
+        features, matrix = with_generated(
+            *fit_features(frame, rows, columns, Preprocess()), frame, rows, columns
+        )
+        named = ((f, values) for f, values in zip(features.outputs, matrix.T, strict=True))
+        return {frozenset((f.source, *f.others)): v for f, v in named if " with " in f.name}
+
+    row = seed % len(known)
+    before, after = crossed(known.label), crossed(known.label ^ (np.arange(len(known)) == row))
+    assert before and all(
+        before[key][row] == after[key][row] for key in before.keys() & after.keys()
+    )
+
+
+def test_rare_levels_learn_from_those_that_share_their_words():
+    random = np.random.default_rng(0)
+    rank, field = random.integers(4, size=1_500), random.integers(300, size=1_500)
+    ranks = np.array(["Aide", "Officer", "Manager", "Director"])
+    titles = [f"{a} f{b % 150}" for a, b in zip(ranks[rank], field, strict=True)]
+    table = pd.DataFrame({"title": titles, "pay": 30 * rank + random.normal(0, 10, 1_500)})
+    recipe = {"columns": {"types": {"title": "category"}}}
+    result = fit(table, "pay", models="linear_regression", related="mixed", recipe=recipe)
+    assert means(result)["linear_regression"] < 11.5
+
+
+@pytest.mark.parametrize("kind", ["words", "category"])
+def test_a_column_that_names_one_of_forty_classes_is_used_for_all_of_them(kind):
+    random = np.random.default_rng(0)
+    label = random.integers(40, size=2_400)
+    shown = np.where(random.random(2_400) < 0.8, label, random.integers(40, size=2_400))
+    hints = [f"part{t}x{random.integers(2)}" for t in shown]
+    if kind == "words":
+        hints = [" ".join([*(f"w{w}" for w in random.integers(200, size=5)), h]) for h in hints]
+    table = pd.DataFrame({"hint": hints, "size": random.random(2_400), "renewed": label}).astype(
+        {"renewed": str}
+    )
+    assert fit(table, task="classification").summary["test"]["accuracy"]["value"] > 0.73
+
+
+def test_a_forest_is_stored_small_and_predicts_as_it_did():
+    random = np.random.default_rng(0)
+    rows, labels = random.normal(size=(1_000, 5)), random.integers(30, size=1_000)
+    trees = ExtraTreesClassifier(20, random_state=0).fit(rows, labels)
+    forest = forest_of([each.tree_ for each in trees.estimators_])
+    assert np.allclose(forest(rows + 0.1), trees.predict_proba(rows + 0.1))
+    arrays = [each for each in vars(forest).values() if isinstance(each, np.ndarray)]
+    assert sum(each.nbytes for each in arrays) < 10 * forest.sizes.sum()
+
+
+def test_a_tied_blend_ships():
+    summary = fit(customers(700, 3), models=None, effort="quick").summary
+    (blend,) = (row for row in summary["leaderboard"] if row["model"] == "blend")
+    assert blend["tied"] and summary["winner"] == summary["picks"]["best"] == "blend"
+
+
+def test_high_tunes_and_ships_the_mean_of_several_fits_the_same_at_any_jobs(monkeypatch):
+    monkeypatch.setattr(explore, "_BATCHES", {0: 1})
+    recipe = {"folds": {"splits": 2}}
+    first, second = (
+        fit(customers(300), models=None, effort="high", jobs=jobs, recipe=recipe) for jobs in (1, 3)
+    )
+    assert numbers_of(first.summary) == numbers_of(second.summary)
+    assert len(first.summary["tuning"]) == 4
+    model = first.model.model_
+    assert [len(fits) for fits in model.members] == [c.fits for c in model.design.candidates]
+    several = next(fits for fits in model.members if len(fits) > 1)
+    rows = model.encoded(first.test_features)[several[0].encoding]
+    assert not np.allclose(several[0].scores(rows), several[1].scores(rows))
+
+
+def test_high_leaves_a_stated_parameter_alone_and_fills_a_budget():
+    entry = {"model": "extra_trees", "params": {"min_samples_leaf": 7, "n_estimators": 3}}
+    options = {"models": [entry], "effort": "high", "recipe": {"folds": {"splits": 2}}}
+    free = fit(customers(200), **options).summary["tuning"]
+    assert {name for row in free for name in row["params"]} == {"max_features"}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(explore, "_MOST_BATCHES", 9)
+        assert len(fit(customers(200), budget=1_000, **options).summary["tuning"]) > len(free)
+
+
+def test_a_spent_budget_buys_a_booster_on_a_large_table():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(70_000, 4)), columns=list("abcd"))
+    table["renewed"] = random.random(70_000) < expit(3 * table["a"] * table["b"])
+    summary = fit(table, models=None, budget=0.01).summary
+    assert (summary["winner"], summary["test"]["roc_auc"]["value"] > 0.8) == ("lightgbm", True)
+
+
+def test_a_budget_covers_the_refit(monkeypatch):
+    deadlines, plain = [], final.fit_models
+    monkeypatch.setattr(final, "fit_models", lambda *a: deadlines.append(a[5]) or plain(*a))
+    started = time.time()
+    fit(customers(), refit=True, budget=1_000)
+    assert started < deadlines[0] < started + 600 < deadlines[1] < time.time() + 1_000
+    assert Clock(started, 1_000, fits=2).search_ends(1, 1) < Clock(started, 1_000).search_ends(1, 1)
+
+
+@pytest.mark.parametrize("model", ["lightgbm", "xgboost", "extra_trees", "catboost"])
+def test_a_lone_fit_takes_every_core_and_comes_out_the_same(model, monkeypatch):
+    params = {"n_estimators": 10}
+    threads, plain = [], race.evaluate
+    monkeypatch.setattr(
+        race, "evaluate", lambda d, job: threads.append(job.threads) or plain(d, job)
+    )
+    options = {"models": [{"model": model, "params": params}], "recipe": {"folds": {"splits": 2}}}
+    one, many = (fit(customers(6_000), jobs=jobs, **options).summary for jobs in (1, 4))
+    assert threads == [1, 1, 2, 2]
+    assert numbers_of(one) == numbers_of(many)
