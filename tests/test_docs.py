@@ -6,9 +6,11 @@ import shlex
 import tomllib
 from typing import get_args
 
+import numpy as np
 import pandas as pd
 import yaml
 from kit import ROOT, customers, invoke, saved
+from sklearn import compose, linear_model, pipeline, preprocessing
 
 import bakeoff
 from bakeoff.model.learners.models import MODELS, REGRESSORS
@@ -33,6 +35,15 @@ def test_the_readmes_examples(tmp_path):
     names = {}
     exec(blocks("README.md", "python")[0], names)
     assert names["probabilities"].shape == (25, 2)
+
+
+def test_the_examples_of_the_loop():
+    names = {"bakeoff": bakeoff, "np": np, "table": TABLE}
+    for module in (compose, linear_model, pipeline, preprocessing):
+        names |= vars(module)
+    for example in blocks("docs/loop.md", "python"):
+        exec(example, names)
+    assert (names["found"]["metric"], names["found"]["rows"]) == ("profit", 80)
 
 
 def test_the_example_recipe(tmp_path):

@@ -66,6 +66,14 @@ def test_the_report_and_the_leaderboard_are_displayed(outputs):
     assert board.index("logistic_regression") < board.index("baseline")
 
 
+def test_the_loop_shows_errors_a_new_feature_and_a_model_of_ones_own(outputs):
+    assert "mean" in shown(outputs["errors"])
+    assert 'Features added: "from_middle_age"' in shown(outputs["feature"])
+    assert "Held out (600 rows)" in shown(outputs["feature"])
+    assert re.search(r"mine +0\.[678]", shown(outputs["own"]))
+    assert "search.models went from" in shown(outputs["compare"])
+
+
 def test_new_rows_get_probabilities_and_reasons(outputs):
     rows = ast.literal_eval(shown(outputs["probabilities"]).removeprefix("array"))
     assert [sum(row) for row in rows] == pytest.approx([1] * 5, abs=0.002)

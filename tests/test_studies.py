@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from kit import ROOT, InMemory, shared
 
+import bakeoff
 from bakeoff.recipe.files import read_settings
 
 NAMES = {"Nearest Neighbor": "knn", "K-Nearest Neighbors": "knn"}
@@ -78,3 +79,19 @@ def test_donors():
     accuracy = rows["xgboost_tuned"]["test_at"]["0.5"]["accuracy"]["value"]
     assert accuracy == pytest.approx(0.9134, abs=0.007)
     assert result.summary["test"]["gain"]["low"] > 0 > result.gains["everyone"]["high"]
+
+
+def test_credit_review():
+    recipe = read_settings(ROOT / "conf" / "studies" / "credit_review" / "parameters.yml")
+    table = shared("tables/hmeq.csv")
+    result = bakeoff.run(table, recipe=recipe, effort="quick", out="runs")
+    summary, loans = result.summary, pd.read_csv(table).drop(columns="BAD").head(300)
+    assert summary["status"] == "ship" and summary["monotone"]["cost"]["value"] < 0.03
+    for name in summary["monotone"]["columns"]:
+        low, high = (result.model.predict_proba(loans.assign(**{name: x}))[:, 1] for x in (1, 60))
+        assert (high >= low).all() == (summary["monotone"]["columns"][name] == "up")
+    jobs = [segment for segment in summary["segments"] if segment["column"] == "JOB"]
+    assert sum(segment["rows"] for segment in jobs) == summary["rows"]["test"]
+    assert "JOB" not in summary["features"]
+    declined = bakeoff.score(result.out, loans, recipe=recipe).query("prediction == 1")
+    assert declined["reason_1"].str.contains(r"\(\+").all()

@@ -151,6 +151,11 @@ test_predictions:
   <<: *parquet
   filepath: 08_model_output/test_predictions.parquet
   metadata: *in_model_output
+segments:
+  <<: *record
+  record: builtins.list
+  filepath: 08_model_output/segments.json
+  metadata: *in_model_output
 drivers:
   <<: *record
   record: bakeoff.decision.drivers.Drivers

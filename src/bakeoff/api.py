@@ -16,6 +16,7 @@ from bakeoff.access import access_of
 from bakeoff.errors import InputError, NotLiveError
 from bakeoff.options import apply_options, default_folder, section
 from bakeoff.runs.folder import Folder, folder_at
+from bakeoff.runs.own_files import as_options
 from bakeoff.runs.stored import StoredRun
 from bakeoff.urls import is_url, location
 
@@ -132,9 +133,12 @@ def run(
 ) -> Result:
     """Compare, tune, test and store a model. The keywords are the command's options.
 
-    `recipe` is a path or a dict. `started` is the `time.time()` from which a budget counts.
+    `models` may hold your own estimators, as a list or by name, and `metric` may be a function of
+    (actual, predicted). `recipe` is a path or a dict.
+    `started` is the `time.time()` from which a budget counts.
     """
     started, settings = started or time.time(), _settings(recipe)
+    own = options.pop("models", None), options.pop("metric", None)
     apply_options(settings, options | {"target": target})
     source = section(settings, "table")
     frames = _place(table, "source", source, "path") | _place(test, "test_source", source, "test")
@@ -143,6 +147,7 @@ def run(
     name = str(section(settings, "target").get("column", ""))
     usual = default_folder(str(source.get("path") or "table"), name)
     folder = folder_at(str(section(settings, "run").get("out") or usual))
+    apply_options(settings, as_options(*own, frames.get("source"), folder.path))
     study = _study(settings, folder, recipe, frames=frames, started=started)
     from bakeoff.runs.direct import run_directly, study_training
     from bakeoff.runs.training import Training
@@ -158,6 +163,22 @@ def load(folder: PathLike, run: str | None = None) -> Result:
     """A stored run: the live one, unless another is named."""
     found = folder_at(folder)
     return Result(StoredRun(found, found.find(run)))
+
+
+class Answer(dict[str, Any]):
+    """A command's JSON object, which a notebook shows as its words."""
+
+    def __repr__(self) -> str:
+        return str(self["verdict"])
+
+
+def compare(first: Result, second: Result) -> Answer:
+    """The second run's lead over the first, on the rows that both held out, and what changed."""
+    from bakeoff.runs.comparison import compare_runs
+    from bakeoff.search.pool import one_quiet_thread
+
+    with one_quiet_thread():
+        return Answer(compare_runs(first._run, second._run))
 
 
 def score_table(

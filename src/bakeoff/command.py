@@ -32,7 +32,9 @@ _json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else."
 )
 _folder = click.argument("folder", metavar="DIR")
-_run = click.option("--run", metavar="ID", help="Use this run instead of the live one.")
+_run = click.option(
+    "--run", metavar="RUN", help="Use the run with this name or id instead of the live one."
+)
 
 
 def _reading(command: Callable[..., None]) -> Callable[..., None]:
@@ -75,6 +77,20 @@ def bakeoff() -> None:
 @click.option("--quantile", type=float, help="That the metric pinball asks for. Default: 0.5.")
 @click.option("--tweedie-power", type=float, help="Of the metric tweedie. Default: 1.5.")
 @click.option("--weight", metavar="COLUMN", help="How much each row counts. It is no feature.")
+@click.option("--baseline", metavar="COLUMN", help="The score in use today, for the model to beat.")
+@click.option(
+    "--monotone",
+    metavar="COLUMN=up|down",
+    multiple=True,
+    help="The prediction may only rise, or fall, with it. May be repeated.",
+)
+@click.option(
+    "--segment",
+    metavar="COLUMN",
+    multiple=True,
+    help="Give the held-out figures per value. May be repeated.",
+)
+@click.option("--name", metavar="TEXT", help="Stands for the run's id in every command.")
 @click.option(
     "--drop", metavar="COLUMN", multiple=True, help="Never use this column. May be repeated."
 )
@@ -157,6 +173,8 @@ def run(table: str | None, as_json: bool, **options: Any) -> None:
 )
 @_run
 @_flag("--explain", help="Add each row's three main reasons.")
+@click.option("--top", metavar="500|10%", help="Write only the highest rows, best first.")
+@click.option("--jobs", type=int, metavar="N", help="Cores to use. Default: all.")
 @_flag("--force", help="Score a batch that looks broken.")
 @click.option(
     "--accept", metavar="COLUMN", multiple=True, help="Do not check this column. May be repeated."
@@ -187,7 +205,8 @@ def runs(folder: str, as_json: bool) -> None:
         found.find(None)  # which says so
     live = (manifest := found.live()) and manifest.run
     listed = [
-        {"run": m.run, "finished": m.finished, "live": m.run == live, **(m.result or {})}
+        {"run": m.run, "name": m.name, "finished": m.finished, "live": m.run == live}
+        | {key: value for key, value in (m.result or {}).items() if key != "marks"}
         | {"status": StoredRun(found, m).status}
         | {"report": str(found.path / m.files["html_report"])}
         for m in found.tested()
@@ -199,9 +218,28 @@ def runs(folder: str, as_json: bool) -> None:
 
 @bakeoff.command()
 @_folder
+@click.argument("first", metavar="RUN")
+@click.argument("second", metavar="RUN")
+@_json
+def compare(folder: str, first: str, second: str, as_json: bool) -> None:
+    """Give the second RUN's lead over the first, and what changed between them."""
+    _answer(api.compare(api.load(folder, first), api.load(folder, second)), as_json)
+
+
+def _answer(found: Mapping[str, Any], as_json: bool) -> None:
+    from bakeoff import terminal
+
+    if as_json:
+        click.echo(json.dumps(found))
+    for line in () if as_json else found["verdict"].split("\n"):
+        terminal.say(line)
+
+
+@bakeoff.command()
+@_folder
 @click.argument("run_id", metavar="RUN")
 def promote(folder: str, run_id: str) -> None:
-    """Make RUN the live run of DIR. Any part of its id that is unique will do."""
+    """Make RUN the live run of DIR. Its name will do, or any unique part of its id."""
     found = folder_at(folder)
     chosen = StoredRun(found, found.find(run_id))
     card = chosen.model.card  # one that cannot be loaded must not go live

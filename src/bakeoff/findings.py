@@ -21,10 +21,13 @@ CHECKS = {
     "aim": "A precision or recall that is not shown",
     "gain": "A gain that may need no model",
     "last_period": "A lead over the last period's label that is not shown",
+    "in_use": "A lead over the score in use that is not shown",
+    "attempts": "Many attempts on the same held-out rows",
     "rare_class": "Rare classes",
     "id": "Ids and row counters",
     "constant": "Constant and empty columns",
     "task": "Classes or an amount",
+    "metric": "Your own metric",
     "amounts": "Amounts in the gain",
     "labels": "Missing or misspelt labels",
     "positive": "The positive class",
@@ -50,6 +53,7 @@ QUESTIONS = (
     "aim",
     "gain",
     "last_period",
+    "in_use",
 )
 
 

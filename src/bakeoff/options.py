@@ -14,6 +14,7 @@ PLACES = {
     "positive": "target.positive",
     "task": "target.task",
     "weight": "target.weight",
+    "baseline": "target.baseline",
     "test": "table.test",
     "sheet": "table.sheet",
     "encoding": "table.encoding",
@@ -22,6 +23,7 @@ PLACES = {
     "dates": "table.dates",
     "drop": "columns.drop",
     "keep": "columns.keep",
+    "monotone": "columns.monotone",
     "time": "split.time",
     "group": "split.group",
     "related": "split.related",
@@ -43,6 +45,8 @@ PLACES = {
     "refit": "ship.refit",
     "promote": "ship.promote",
     "require_live": "ship.require_live",
+    "segment": "report.segments",
+    "name": "run.name",
     "readers": "run.readers",
     "out": "run.out",
     "jobs": "run.jobs",
@@ -73,14 +77,26 @@ def _gain(text: str) -> dict[str, float]:
         raise InputError(f"The gain {quote(text)} should look like tp=12.5,fp=-2.") from None
 
 
+def _directions(stated: Any) -> dict[str, str]:
+    if isinstance(stated, Mapping):
+        return dict(stated)
+    pairs = [str(each).rpartition("=") for each in _listed(stated)]
+    if wrong := [
+        "".join(pair) for pair in pairs if not pair[0] or pair[2].strip() not in ("up", "down")
+    ]:
+        raise InputError(f"--monotone takes COLUMN=up or COLUMN=down, not {quote(wrong[0])}.")
+    return {name: direction.strip() for name, _, direction in pairs}
+
+
 def _models(names: Any, settings: dict[str, Any]) -> list[Any]:
     """A name from the recipe picks that model, with its parameters and its grid."""
     names = [name.strip() for name in names.split(",")] if isinstance(names, str) else list(names)
     entries = section(settings, "search").get("models") or []
     stated = {e.get("name") or e.get("model"): e for e in entries if isinstance(e, dict)}
     if spaces := section(settings, "tuning").get("spaces"):
+        kept = [n.get("name") or n.get("model") if isinstance(n, dict) else n for n in names]
         settings["tuning"]["spaces"] = [
-            s for s in spaces if not isinstance(s, dict) or s.get("model") in names
+            s for s in spaces if not isinstance(s, dict) or s.get("model") in kept
         ]
     return [stated.get(name, name) if isinstance(name, str) else name for name in names]
 
@@ -102,8 +118,10 @@ def apply_options(settings: dict[str, Any], options: Mapping[str, Any]) -> None:
                 f"There is no option {quote(name)}. {suggest(name, [*PLACES, 'seed'])}"
             )
         home, key = PLACES[name].split(".")
-        if name in ("drop", "keep", "mix"):
+        if name in ("drop", "keep", "mix", "segment"):
             value = _listed(section(settings, home).get(key) or []) + _listed(value)
+        elif name == "monotone":
+            value = (section(settings, home).get(key) or {}) | _directions(value)
         elif name == "models":
             value = _models(value, settings)
         elif name == "gain" and isinstance(value, str):

@@ -132,7 +132,11 @@ def show_run(summary: Mapping[str, Any]) -> None:
         "bold",
     )
     _findings(
-        [finding for finding in summary["findings"] if finding["check"] not in (MISSED, *QUESTIONS)]
+        [
+            finding
+            for finding in summary["findings"]
+            if finding["check"] not in (MISSED, "attempts", *QUESTIONS)
+        ]
     )
     say("")
     lines = []
@@ -171,6 +175,7 @@ def show_runs(runs: list[dict[str, Any]]) -> None:
     lines = [
         [
             run["run"],
+            run["name"] or "",
             run["winner"],
             run["status"].replace("_", " "),
             run["metric"],
@@ -181,5 +186,7 @@ def show_runs(runs: list[dict[str, Any]]) -> None:
         for run in runs
     ]
     _table(
-        ["run", "model", "status", "metric", "held out", "95% interval", ""], lines, (0, 1, 2, 3, 6)
+        ["run", "name", "model", "status", "metric", "held out", "95% interval", ""],
+        lines,
+        (0, 1, 2, 3, 4, 7),
     )

@@ -1,3 +1,4 @@
+import itertools
 import os
 import re
 import shutil
@@ -49,7 +50,31 @@ def test_the_slider_moves_the_matrix_and_the_gain(trained, browser):
     assert (shown()["tp"], shown()["fp"]) == ((flagged & yes).sum(), (flagged & ~yes).sum())
     gain = (5 * shown()["tp"] - 2 * shown()["fp"]) / len(held_out)
     assert float(page.inner_text("#gain")) == pytest.approx(gain, abs=1e-3)
+    assert page.inner_text("#flagged") == f"{flagged.mean():.1%}"
+    page.click("#reset")
+    assert shown() == trained.summary["test"]["confusion"]
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_the_contents_lead_to_each_section_and_no_label_is_cut(train, browser):
+    table = customers().assign(
+        **{"a_rather_long_name_" * 4: lambda t: t["balance"] * 1e4 + t["age"]}
+    )
+    table.loc[::7, "age"] = None
+    page = browser.new_page(viewport={"width": 360, "height": 800})
+    page.goto(train(table, segment="region").report.as_uri())
+    links = page.eval_on_selector_all("nav a", "all => all.map(a => a.hash.slice(1))")
+    assert links == page.eval_on_selector_all("section", "all => all.map(s => s.id)")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator("details:not([open])").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    script = """all => all.map(svg => [...svg.querySelectorAll("text")].map(text => {
+        const box = text.getBBox(); return [box.x, box.x + box.width, box.y]; }))"""
+    plots = page.eval_on_selector_all("svg", script)
+    assert plots
+    for boxes in plots:
+        assert all(0 <= left < right <= 320 for left, right, _ in boxes)
+        assert all(a[1] < b[0] for a, b in itertools.pairwise(boxes[2:]))
 
 
 @pytest.mark.plots

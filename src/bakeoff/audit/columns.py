@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.audit import giveaways
+from bakeoff.audit.describe import InUse
 from bakeoff.audit.doubts import Evidence, find_doubts
 from bakeoff.audit.gains import judge_amounts
 from bakeoff.audit.ids import judge_codes, named_like_id
 from bakeoff.audit.leaks import is_table_of_texts
+from bakeoff.audit.monotone import with_monotone
 from bakeoff.audit.rows import WEIGHT, Problem
 from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.findings import Finding
@@ -47,6 +49,7 @@ class Audit:
     findings: list[Finding]  # all so far
     optional: list[Column] = field(default_factory=list)  # amounts of a gain, and the weight
     afterwards: list[str] = field(default_factory=list)  # amounts that come with the outcome
+    in_use: InUse | None = None
 
     @property
     def weight(self) -> str | None:
@@ -123,6 +126,10 @@ def audit_rows(
         fates = "; ".join(f"{quote(name)}: {why}" for name, why in list(aside.items())[:10])
         raise InputError(f"No column is left to learn from ({fates}). Pass --keep to use one.")
     check_steps(preprocess, columns)
+    monotone = dict(
+        zip(find(list(recipe.monotone)), map(str, recipe.monotone.values()), strict=True)
+    )
+    columns = with_monotone(columns, monotone, aside, preprocess, problem.task)
 
     unused = [n for n in aside if n not in reserved and aside[n] not in (_FLAT, _GIVEAWAY)]
     bystanders = _bystanders(rows[[n for n in unused if n not in keys]], reading.notation)
@@ -143,7 +150,7 @@ def audit_rows(
         raise InputError(f"The test file lacks {listing(lacking)}. Add it there, or pass --drop.")
     findings = problem.findings + about_amounts + findings
     facts = reading, task, missing, inputs, columns, ids, aside, alone, findings
-    return Audit(*facts, optional, afterwards), typed[names].assign(**amounts)
+    return Audit(*facts, optional, afterwards, roles.in_use), typed[names].assign(**amounts)
 
 
 def _in_two(known: Observations) -> Observations:

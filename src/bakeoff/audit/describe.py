@@ -22,6 +22,12 @@ _MOST_REPEATS = 20
 
 
 @dataclass(frozen=True)
+class InUse:
+    column: str
+    coded: bool  # its values are labels or grades, not numbers
+
+
+@dataclass(frozen=True)
 class Roles:
     """Columns whose part is settled before the audit."""
 
@@ -30,6 +36,7 @@ class Roles:
     lagged: list[str]
     amounts: list[str] = field(default_factory=list)  # of the gain
     weight: str | None = None
+    in_use: InUse | None = None
 
 
 def eligible_rows(
@@ -110,6 +117,23 @@ def with_weights(
     kept = replace(rows, weight=weights).take(weights > 0)
     findings = [Finding("values", [name], message)] if len(kept) < len(rows) else []
     return replace(kept, unit=np.arange(len(kept))), findings
+
+
+def with_in_use(
+    rows: Observations, column: pd.Series, target: Classes | Amounts, notation: Notation
+) -> tuple[Observations, InUse]:
+    name, column = str(column.name), column.loc[rows.row]
+    many = isinstance(target, Classes) and len(target.keys) > 2
+    if not many and (amounts := as_amounts(column, notation, VOCABULARY)):
+        return replace(rows, in_use=amounts.encode(column)), InUse(name, coded=False)
+    if isinstance(target, Amounts):
+        raise InputError(
+            f"The baseline {quote(name)} holds no amounts, but {listing(list(column.head(3)))}."
+        )
+    positions, keys = cells.keyed(column)
+    return replace(rows, in_use=np.where((keys == "")[positions], np.nan, positions)), InUse(
+        name, coded=True
+    )
 
 
 def _series_column(table: pd.DataFrame, time: pd.Series) -> str | None:

@@ -4,7 +4,14 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from bakeoff.audit.describe import Roles, describe_rows, eligible_rows, with_gains, with_weights
+from bakeoff.audit.describe import (
+    Roles,
+    describe_rows,
+    eligible_rows,
+    with_gains,
+    with_in_use,
+    with_weights,
+)
 from bakeoff.audit.relatives import Relatives
 from bakeoff.audit.split import check_classes, check_size, split_rows
 from bakeoff.errors import InputError, count, quote
@@ -18,7 +25,9 @@ from bakeoff.task.binary import Binary
 from bakeoff.task.classes import Classes, find_classes
 from bakeoff.task.kinds import AnyTask, Hint, classification, find_amounts, name_of, regression
 from bakeoff.task.losses import Loss
+from bakeoff.task.metrics import METRICS
 from bakeoff.task.observations import Observations, strata_of
+from bakeoff.task.own_metric import own_metric
 
 WEIGHT = "the weight"
 
@@ -48,7 +57,7 @@ def _hint(recipe: Recipe, kind: str | None, before: AnyTask | None) -> Hint | No
         return Hint("regression" if kind == "number" else "classification", "columns.types says so")
     if before:
         return Hint(name_of(before), "this folder's last run took it so")
-    if goal.metric:
+    if goal.metric and "." not in goal.metric:
         name: TaskName = "regression" if goal.metric in AMOUNT_METRICS else "classification"
         return Hint(name, f"the metric is {goal.metric}")
     return None if target.positive is None else Hint("classification", "one is named as positive")
@@ -95,12 +104,21 @@ def label_rows(
     made_from = tainted(timeline.derive, name, list(rows.columns))
     reserved = {name: "the target"} | dict.fromkeys(made_from, "what the target is made from")
     reserved |= {weight: WEIGHT} if weight else {}
+    find_columns(recipe.report.segments, rows.columns)
+    in_use = None
+    if score := recipe.target.baseline and find_column(recipe.target.baseline, rows.columns):
+        if score in (name, weight):
+            raise InputError(
+                f"{quote(score)} is {reserved[score]}, so it cannot also be the baseline."
+            )
+        observations, in_use = with_in_use(observations, rows[score], classes, reading.notation)
+        reserved[score] = "the score in use"
     stated = (split.group, split.time, recipe.derive.per)
     keys = find_columns([key for key in stated if key], rows.columns)
     if name in keys:
         raise InputError(f"{quote(name)} is the target, so it cannot also split the rows.")
     findings = [*reading.findings, *findings, *about_labels, *about_rows]
-    roles = Roles(reserved, keys, timeline.derive.lagged, weight=weight)
+    roles = Roles(reserved, keys, timeline.derive.lagged, weight=weight, in_use=in_use)
     return derived, observations, timeline, Labelling(reading, classes, roles, findings)
 
 
@@ -131,6 +149,12 @@ def hold_out(
     else:
         task, about_positive = classification(target, train.label, recipe.target.positive, before)
         findings += about_positive + check_classes(train.label, test.label, target)
+    if place := recipe.goal.function:
+        task = replace(task, own=(own := own_metric(place, task, train.outcome, set(METRICS))))
+        given = "probabilities" if own.of_scores else "labels" if task.outputs > 1 else "amounts"
+        findings.append(
+            Finding("metric", [], f"The metric {own.name} is given the predicted {given}.")
+        )
     if test.group is not None and 0 < (groups := len(set(test.group))) < 3:
         message = (
             f"Only {count(groups, 'group')} could be held out, so the intervals are too narrow for "

@@ -12,13 +12,16 @@ from bakeoff.batch.checks import LEANED_ON, MOST_STRAYS, check_batch
 from bakeoff.batch.performance import LabelledSample, compare_with_promise
 from bakeoff.batch.reasons import reasons
 from bakeoff.batch.sample import Sample
+from bakeoff.batch.top import RANKED_BY, ROW, highest
 from bakeoff.batch.write import Destination, stage
 from bakeoff.errors import BrokenBatchError, InputError, count, option, quote
 from bakeoff.findings import Finding
+from bakeoff.model.contributions import Contributions
 from bakeoff.model.profile import Profile
 from bakeoff.model.schema import TypedRows
 from bakeoff.model.spec import Model
 from bakeoff.recipe import Scoring
+from bakeoff.search.pool import open_pool
 from bakeoff.table.names import find_columns, match_columns
 from bakeoff.table.read.files import read_chunks
 from bakeoff.table.read.places import Origin, origin_name
@@ -27,6 +30,7 @@ from bakeoff.table.values import cells
 from bakeoff.table.values.notation import Departure
 
 _SAMPLED_CELLS = 2_000_000
+_ROWS_PER_CORE = 2_000
 
 
 @dataclass(frozen=True)
@@ -44,13 +48,14 @@ def score_table(
         raise InputError("This model was refitted by hand, so batches cannot be checked for it.")
     batch = Batch(origin, model, model.card.profile, request)
     predictions, changed = (
-        stage(batch.chunks(), request.destination)
+        stage(batch.issued(), request.destination)
         if request.destination
-        else (pd.concat(batch.chunks(), ignore_index=True), [])
+        else (pd.concat(batch.issued(), ignore_index=True), [])
     )
     if isinstance(origin, pd.DataFrame) and isinstance(predictions, pd.DataFrame):
         indexed = [name for name in origin.index.names if name not in origin.columns]
-        predictions = predictions.drop(columns=indexed, errors="ignore").set_axis(origin.index)
+        index = origin.index[predictions.pop("row")] if request.settings.top else origin.index
+        predictions = predictions.drop(columns=indexed, errors="ignore").set_axis(index)
     performance, worse = compare_with_promise(batch.labelled, model, model.card.profile)
     status = [Finding("status", [], model.card.caution)] if model.card.caution else []
     return predictions, {
@@ -62,7 +67,7 @@ def score_table(
 
 
 class Batch:
-    """`chunks` yields the predictions, and raises at the end if the batch is broken."""
+    """`issued` yields the predictions, and raises at the end if the batch is broken."""
 
     def __init__(
         self, origin: Origin, model: Model, profile: Profile, request: ScoringRequest
@@ -77,8 +82,19 @@ class Batch:
         self.departures: dict[str, Departure] = {}
         self.without_past, self.estimated = 0, dict[str, int]()
         self.findings: list[Finding] = []
+        self.parts_of = Contributions(model, profile) if self.settings.explain else None
 
-    def chunks(self) -> Iterator[pd.DataFrame]:
+    def issued(self) -> Iterator[pd.DataFrame]:
+        """A list of the highest rows says where in the table each one was."""
+        if not (top := self.settings.top):
+            return (chunk.drop(columns=[RANKED_BY, ROW]) for chunk in self._chunks())
+        names = {"row": "input_row", ROW: "row"}
+        return (
+            part.drop(columns=RANKED_BY).rename(columns=names)
+            for part in highest(self._chunks(), top)
+        )
+
+    def _chunks(self) -> Iterator[pd.DataFrame]:
         schema, ids, name = self.model.schema, self.profile.ids, origin_name(self.origin)
         request = Request(name, self.settings, [*schema.inputs, *ids], ids, schema.encoding)
         raw = read_chunks(self.origin, request)
@@ -122,15 +138,31 @@ class Batch:
             findings.append(Finding("gaps", [name], message))
         self.findings = findings + request.findings()
 
+    def _forecast(self, typed: pd.DataFrame) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """With any reasons. Each core takes a part of the rows."""
+
+        def work(model: Model, rows: slice) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+            forecast = model.forecast(part := typed.iloc[rows])
+            return forecast, reasons(self.parts_of, part, forecast) if self.parts_of else {}
+
+        with open_pool(self.model, self.settings.jobs) as pool:
+            size = max(-(-len(typed) // pool.jobs), _ROWS_PER_CORE)
+            done = pool.map(
+                work, [slice(at, at + size) for at in range(0, max(len(typed), 1), size)]
+            )
+        told = {name: np.concatenate([each[name] for _, each in done]) for name in done[0][1]}
+        return np.vstack([forecast for forecast, _ in done]), told
+
     def _scored(self, raw: pd.DataFrame, rows: TypedRows) -> pd.DataFrame:
-        model = self.model
-        probabilities = model.forecast(rows.values)
+        model, start = self.model, self.typed.seen
+        probabilities, told = self._forecast(rows.frame)
         self._count(rows, probabilities)
         destination = self.request.destination
         as_text = bool(destination and destination.path.suffix.lower() == ".csv")
         made = model.task.columns(probabilities, model.threshold, as_text=as_text)
-        if self.settings.explain:
-            made |= reasons(model, self.profile, rows.frame, probabilities)
+        made |= {name: pd.Series(texts, dtype="str") for name, texts in told.items()}
+        made[ROW] = pd.Series(start + np.arange(len(raw)))
+        made[RANKED_BY] = pd.Series(model.task.ranking(probabilities))
         found = match_columns([*self.profile.ids, *model.schema.inputs], raw.columns)
         ids = [found[name] for name in self.profile.ids if name in found]
         return pd.DataFrame(

@@ -6,7 +6,7 @@ import numpy as np
 
 from bakeoff.decision.aims import aim_findings, fit_findings, persistence_findings
 from bakeoff.decision.intervals import Bootstrap, Forecast
-from bakeoff.decision.summary import Figure, Test
+from bakeoff.decision.summary import Baseline, Figure, Test
 from bakeoff.findings import Finding
 from bakeoff.model.learners.models import BASELINE, PERSISTENCE
 from bakeoff.recipe import Goal
@@ -23,6 +23,7 @@ class Evaluation:
     per_thousand: dict[str, float] = field(default_factory=dict)
     gains: dict[str, Figure] = field(default_factory=dict)  # of acting on everyone, and on no one
     findings: list[Finding] = field(default_factory=list)
+    in_use: Baseline | None = None
 
 
 def held_out_figures(bootstrap: Bootstrap, forecast: Forecast) -> Test:

@@ -1,17 +1,19 @@
 """Fit what was chosen on the training rows, test it, explain it, and make the model that ships."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from bakeoff.audit.columns import Audit
 from bakeoff.audit.doubts import still_open
+from bakeoff.decision.attempts import Attempt, count_attempts, marks_of
 from bakeoff.decision.choice import Choice
 from bakeoff.decision.drivers import Drivers, find_drivers
 from bakeoff.decision.evaluation import Evaluation, evaluate
 from bakeoff.decision.evidence import predictions_frame, probabilities_in
+from bakeoff.decision.in_use import judge_in_use
 from bakeoff.decision.intervals import Bootstrap, Forecast
 from bakeoff.decision.profiling import make_profile
 from bakeoff.decision.status import Status, caution, decide_status
@@ -48,6 +50,8 @@ class Assessment:
     trained: int
     tested: int
     refit: bool
+    attempts: int = 0
+    marks: list[int] = field(default_factory=list)  # of the held-out rows
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class Final:
     schema: Schema
     choice: Choice
     recipe: Recipe
+    earlier: list[Attempt]
 
     def fit_and_test(
         self, train: Side, test: Side, out_of_fold: pd.DataFrame
@@ -76,8 +81,11 @@ class Final:
             at, evaluation = out_of_fold["row"].to_numpy(), Evaluation()
             judged = Side(train.features.iloc[at], train.rows.take(at))
             probabilities = models[0].with_range(judged.features, probabilities_in(out_of_fold))
+        figure = evaluation.tests.get(self.choice.winner, {}).get(self.recipe.goal.metric, {})
+        this = Attempt(marks_of(test.rows), figure.get("value"))
+        attempts, worn = count_attempts(this, self.earlier)
         doubts = still_open(self.audit.findings, self.recipe)
-        stages = (doubts, self.choice.findings, evaluation.findings, about_fit, about_refit)
+        stages = (doubts, self.choice.findings, evaluation.findings, about_fit, about_refit, worn)
         findings = in_order(finding for stage in stages for finding in stage)
         beats = evaluation.beats.get(BASELINE, False)
         status = decide_status(findings, tested=bool(len(test.rows)), beats_baseline=beats)
@@ -86,13 +94,21 @@ class Final:
         truth, promised = judged.rows.truth(model.task, goal.prevalence), evaluation.tests
         with open_pool(model, jobs) as pool:
             left, alone = self.clock.seconds_left(), self.audit.alone
-            drivers = find_drivers(pool, judged.features, truth, probabilities, alone, left)
+            unseen = judged.features, truth, probabilities
+            drivers = find_drivers(pool, train.features, unseen, goal.metric, alone, left)
             promise = promised.get(self.choice.winner)
             trained = train.features, train.rows.truth(model.task, goal.prevalence)
             profile = make_profile(pool, trained, (probabilities, truth), self.audit, goal, promise)
         card = Card(self.run, status, caution(self.run, status, findings), profile)
         assessment = Assessment(
-            status, evaluation, findings, len(train.rows), len(test.rows), refit
+            status,
+            evaluation,
+            findings,
+            len(train.rows),
+            len(test.rows),
+            refit,
+            attempts,
+            this.marks,
         )
         predictions = predictions_frame(judged.rows, probabilities)
         return replace(shipped, card=card), assessment, predictions, drivers
@@ -146,4 +162,10 @@ class Final:
             said[choice.winner] = models[0].with_range(test.features, said[choice.winner])
             forecasts = {name: Forecast(each, rules[name].threshold) for name, each in said.items()}
             evaluation = evaluate(own, forecasts, bootstrap, recipe.goal, recipe.report.thresholds)
+            if self.audit.in_use:
+                sides, ours = (train.rows, test.rows), forecasts[choice.winner]
+                in_use, found = judge_in_use(self.audit.in_use, sides, ours, task, recipe.goal)
+                evaluation = replace(
+                    evaluation, in_use=in_use, findings=evaluation.findings + found
+                )
         return evaluation, said[choice.winner]

@@ -17,6 +17,7 @@ from bakeoff.task.metrics import METRICS, Scored, Truth, measure, score
 from bakeoff.task.observations import rows_per_case
 
 _CELLS = 1_500_000
+_OWN_DRAWS = 150  # each is a call of the user's function
 _Z = 1.959964
 
 Figures = dict[str, Figure]
@@ -52,11 +53,16 @@ class Bootstrap:
     """
 
     def __init__(
-        self, truth: Truth, clusters: np.ndarray, others: np.ndarray | None = None
+        self,
+        truth: Truth,
+        clusters: np.ndarray,
+        others: np.ndarray | None = None,
+        *,
+        draws: int = 2_000,
     ) -> None:
         self.truth, self.clusters, self.others = truth, clusters, others
         cells = len(clusters) * truth.task.work
-        self.draws = int(np.clip(_CELLS // cells, 100, 2_000))
+        self.draws = min(max(_CELLS // cells, 100), draws, _OWN_DRAWS if truth.task.own else draws)
         self.batch = max(_CELLS // 8 // len(clusters), 10)
         of_classes = truth.labels.dtype.kind != "f"
         present = np.unique(truth.labels if of_classes else np.empty(0, dtype=int))

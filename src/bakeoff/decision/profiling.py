@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.audit.columns import Audit
-from bakeoff.decision.drivers import main_columns, shuffled
+from bakeoff.decision.probing import main_columns, moves, shuffled
 from bakeoff.model.profile import Profile, countable, profile_of
 from bakeoff.model.spec import Model
 from bakeoff.recipe import Goal
@@ -38,8 +38,8 @@ def make_profile(
     names = main_columns(model, audit.alone)
     probed = features.sample(min(len(features), _PROBED_ROWS // len(names), 500), random_state=0)
     plain, others = shuffled(pool, probed, names)
-    moves = pd.Series([np.abs(other - plain).mean() for other in others], names)
-    weights = moves / max(moves.sum(), 1e-12)
+    moved = pd.Series(moves(model, plain, others), names)
+    weights = moved / max(moved.sum(), 1e-12)
     for column in model.watched[len(model.schema.columns) :]:
         weights[column.name] = _OF_AN_AMOUNT
     columns = {

@@ -62,6 +62,20 @@ class Baseline(TypedDict):
     test: Test
     beaten: bool
     metric: str
+    rows: NotRequired[int]  # of a score in use: the held-out rows that have one
+    lead: NotRequired[list[float | None]]  # and the model's interval on those
+
+
+class SegmentRecord(TypedDict):
+    column: str
+    value: str
+    rows: int
+    test: Test  # with "calibration" and, where there is a threshold, "flagged"
+
+
+class Monotone(TypedDict):
+    columns: dict[str, str]
+    cost: Figure | None  # how far the same search leads without the constraint, on the folds
 
 
 class Promotion(TypedDict):
@@ -73,6 +87,7 @@ class Promotion(TypedDict):
 class Summary(TypedDict):
     format: int  # in which the run was stored
     run: str
+    name: NotRequired[str]
     status: Status
     task: Literal["binary", "multiclass", "regression"]
     table: TableFacts
@@ -101,6 +116,10 @@ class Summary(TypedDict):
     baselines: dict[str, Baseline]
     per_thousand: dict[str, float]
     gains: dict[str, Figure]
+    segments: NotRequired[list[SegmentRecord]]
+    monotone: NotRequired[Monotone]
+    attempts: NotRequired[int]  # that these held-out rows have tested
+    terms: NotRequired[dict[str, str]]  # the split, the rule, the gains and the blend, in words
     refit: bool
     learners: list[str]
     report: str | None

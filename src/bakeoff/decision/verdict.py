@@ -130,6 +130,17 @@ def _persistence(summary: Summary, test: Test) -> str:
     return f"{said}, against the model's {ours}{', but only guesses' if guesses else ''}."
 
 
+def _in_use(summary: Summary, name: str) -> str:
+    rival = summary["baselines"][name]
+    metric, (low, high) = rival["metric"], (each or 0 for each in rival["lead"])
+    unit = _unit(summary, metric)
+    return (
+        f"The score in use, {quote(name)}, gives {METRICS[metric].label} "
+        f"{show(rival['test'][metric]['value'] or 0, unit)} on the {rival['rows']:,} held-out "
+        f"rows that have it. The model's lead there is {show(low, unit)} to {show(high, unit)}."
+    )
+
+
 def _ties(summary: Summary) -> str | None:
     rows = [row for row in summary["leaderboard"] if row["model"] not in (BASELINE, PERSISTENCE)]
     best, simplest, fastest = (summary["picks"][name] for name in ("best", "simplest", "fastest"))
@@ -151,7 +162,9 @@ def verdict_lines(summary: Summary) -> list[str]:
         lines += [_per_thousand(summary)] if summary["beats_baseline"] else []
         lines += [_gain(summary, test)] if summary["gains"] else []
         lines += [_persistence(summary, test)] if PERSISTENCE in summary["baselines"] else []
-    lines += _messages(summary, "memory")
+        lines += [_in_use(summary, name) for name, b in summary["baselines"].items() if "lead" in b]
+        lines += filter(None, [summary.get("terms", {}).get("gap")])
+    lines += _messages(summary, "memory", "attempts")
     lines += filter(None, [_ties(summary)])
     if summary["refit"]:
         lines.append(

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bakeoff.model.learners.models import BASELINE, PERSISTENCE, find_model
+from bakeoff.model.learners.models import BASELINE, PERSISTENCE, find_model, takes_weights
+from bakeoff.model.learners.own import own_takes_weights
 from bakeoff.task.base import Task
 from bakeoff.task.pooling import Pooling, scale_odds
 from bakeoff.task.worth import with_gain
@@ -22,6 +23,18 @@ class Candidate:
     tuned: dict[str, Any] = field(default_factory=dict)
     on_logs: bool = False  # it learns the logarithm of an amount
     fits: int = 1  # the final fit is the mean of so many, with other seeds
+    source: str | None = None  # the user's own estimator
+    held: dict[str, str] = field(default_factory=dict)  # how the user's frame held each column
+
+    @property
+    def takes_weights(self) -> bool:
+        return own_takes_weights(self.source) if self.source else takes_weights(self.model)
+
+    @property
+    def can_be_monotone(self) -> bool:
+        return find_model(self.model).monotone_params([]) is not None and not self.params.get(
+            "linear_tree"
+        )
 
     @property
     def is_baseline(self) -> bool:

@@ -1,7 +1,7 @@
 """A candidate's estimator: fitted by its library, then stored as data."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
@@ -16,7 +16,8 @@ from bakeoff.model.learners.catboost import CatBoostTrees
 from bakeoff.model.learners.forest import Forest
 from bakeoff.model.learners.kernel import Kernel
 from bakeoff.model.learners.lightgbm import LightGBMTrees
-from bakeoff.model.learners.models import find_model, make_estimator, takes_weights
+from bakeoff.model.learners.models import find_model, make_estimator
+from bakeoff.model.learners.own import make_own
 from bakeoff.model.learners.pickled import Pickled, pickled
 from bakeoff.model.learners.scikit import Layers
 from bakeoff.model.learners.stopping import Stopper
@@ -115,6 +116,8 @@ class FittedEstimator:
         return found.shape == expected.shape and np.allclose(found, expected, rtol=1e-9, atol=1e-9)
 
     def _weights(self) -> Weights | None:
+        if self.candidate.source:
+            return None
         if (slopes := getattr(self.estimator, "coef_", None)) is not None:
             slopes = np.atleast_2d(slopes) * (self.scale.spread if self.scale else 1)
             return Weights(
@@ -125,14 +128,15 @@ class FittedEstimator:
 
 
 def _aimed(
-    candidate: Candidate, known: Observations, task: Regression
+    candidate: Candidate, known: Observations, task: Regression, *, monotone: bool
 ) -> tuple[dict[str, Any], Scale, np.ndarray | None]:
     """The parameters, scale and weights by which a model trains for the task's loss."""
     model, loss, amounts = find_model(candidate.model), task.loss, known.outcome
     stated = candidate.params.keys() & _LOSS_KEYS
-    on_logs = (candidate.on_logs or loss.metric == "rmsle") and not stated
+    on_logs = (candidate.on_logs or loss.metric == "rmsle") and not (stated or candidate.source)
     own = model.learner.loss_params(model.path.rpartition(".")[2], loss)
-    own = {} if stated or (on_logs and loss.power) else own
+    # Boosters refit their leaves for a quantile, whatever the constraint.
+    own = {} if stated or (on_logs and loss.power) or (monotone and loss.share) else own
     shift = None
     if on_logs:
         usual = 0.0 if amounts.min() > 0 else float(np.quantile(amounts[amounts > 0], 0.25))
@@ -142,7 +146,7 @@ def _aimed(
         linked = bool(stated or (own and loss.power))  # it may want no negative amount
         scale = fit_scale(amounts, known.weight, shift, centred=not linked)
     weights = known.weight
-    if loss.metric == "mape" and not on_logs and takes_weights(candidate.model):
+    if loss.metric == "mape" and not on_logs and candidate.takes_weights:
         weights = known.weights / amounts / np.mean(1 / amounts)
     return own | candidate.params, replace(scale, floor=task.floor), weights
 
@@ -157,6 +161,17 @@ def _unbiased(fitted: FittedEstimator, rows: np.ndarray, known: Observations) ->
     return replace(fitted, scale=replace(fitted.scale, factor=float(actual / said) if said else 1))
 
 
+def _obey(
+    linear: Any, signs: np.ndarray, rows: np.ndarray, fit: Callable[[np.ndarray], Any]
+) -> None:
+    """Fit again without each input whose slope has the wrong sign, until none has."""
+    used = np.ones(len(signs), dtype=bool)
+    while (wrong := used & (signs * np.ravel(linear.coef_) < 0)).any():
+        used &= ~wrong
+        fit(rows * used)
+    linear.coef_ = linear.coef_ * used
+
+
 def fit_estimator(
     candidate: Candidate,
     rows: np.ndarray,
@@ -165,15 +180,21 @@ def fit_estimator(
     *,
     categorical: list[int],
     seed: int,
+    signs: Sequence[int] = (),
     stop: tuple[Stopper, list[tuple[np.ndarray, Observations]]] | None = None,
     deadline: float = math.inf,
     threads: int = 1,
 ) -> FittedEstimator:
-    learner, scale = find_model(candidate.model).learner, None
+    """`signs` says, per input, whether the model may only rise (1) or fall (-1) with it."""
+    model = find_model(candidate.model)
+    learner, scale = model.learner, None
     params, weights, present = dict(candidate.params), known.weight, np.unique(known.label)
     if isinstance(task, Regression):
         known = replace(known, amount=task.loss.tamed(known.outcome))
-        (params, scale, weights), present = _aimed(candidate, known, task), np.array([0])
+        (params, scale, weights), present = (
+            _aimed(candidate, known, task, monotone=any(signs)),
+            np.array([0]),
+        )
 
     def wanted(some: Observations) -> np.ndarray:
         return scale.learned(some.outcome) if scale else np.searchsorted(present, some.label)
@@ -181,7 +202,11 @@ def fit_estimator(
     options, by_class = learner.fit_options(categorical, deadline), params.pop("class_weight", None)
     if isinstance(by_class, list):
         by_class = {at: by_class[label] for at, label in enumerate(present)}
-    estimator = make_estimator(candidate.model, params, seed, threads)
+    params |= (model.monotone_params(list(signs)) or {}) if any(signs) else {}
+    if candidate.source:
+        estimator = make_own(candidate.source, params, seed)
+    else:
+        estimator = make_estimator(candidate.model, params, seed, threads)
     if by_class and "class_weight" in learner.parameters(type(estimator)):
         estimator.set_params(class_weight=by_class)
     elif by_class:
@@ -194,6 +219,13 @@ def fit_estimator(
             halves.append((x[seen], wanted(some := some.take(seen)), some.weight))
         options |= learner.stop_options(stop[0], halves)
     estimator = learner.fit(estimator, rows, wanted(known), **options)
+    if any(signs) and model.is_linear:
+        _obey(
+            estimator,
+            np.array(signs),
+            rows,
+            lambda x: learner.fit(estimator, x, wanted(known), **options),
+        )
     fitted = FittedEstimator(candidate, estimator, present.tolist(), task.outputs, scale)
     for_the_mean = isinstance(task, Regression) and (task.loss.is_squared or task.loss.power)
     return _unbiased(fitted, rows, known) if candidate.on_logs and for_the_mean else fitted

@@ -19,15 +19,23 @@ class LibrariesChangedError(InputError):
     """A pickle was stored under other versions than those installed."""
 
 
+def python_version() -> dict[str, str]:
+    return {"python": ".".join(platform.python_version_tuple()[:2])}
+
+
 @cache
 def _version(name: str) -> str | None:
+    if name == "python":
+        return python_version()[name]
     found = next(iter(metadata.distributions(name=name)), None)
     return found.version if found else None
 
 
 def versions_of(modules: set[str]) -> dict[str, str]:
     """Of the distributions that these modules come from. A user's own file has none."""
-    packages = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names
+    packages = (
+        {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"__main__"}
+    )
     known = _DISTRIBUTIONS
     if not packages <= set(known):
         known = {**metadata.packages_distributions(), **known}  # reads every distribution's files

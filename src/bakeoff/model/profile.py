@@ -9,7 +9,7 @@ import pandas as pd
 from bakeoff.table.values.columns import UNSEEN, Column
 
 _SAMPLE = 50_000
-_LEVELS = 30
+_LEVELS, _STEPS = 30, 20
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,25 @@ class Profile:
     promised: dict[str, Any] | None
     weight: str | None = None  # the column by which the promised figures count rows
     remembers: bool = False  # relatives of its training rows score otherwise than the test did
+
+
+def like_training(profile: Profile, columns: list[Column], rows: int = 200) -> pd.DataFrame:
+    """Made-up rows in which each column, by itself, is spread as in training."""
+    random, made = np.random.default_rng(0), dict[str, Any]()
+    for column in columns:
+        scale, counted = profile.columns[column.name].scale, profile.columns[column.name].tally
+        below = np.array(counted.at_cuts, float) if scale.ordered else np.cumsum(counted.at_cuts)
+        cuts = np.array(scale.cuts)
+        # Within a step between two quantiles, its middle. The ends are too far out for that.
+        middles = (
+            np.concatenate([cuts[:2], (cuts[1:-2] + cuts[2:-1]) / 2, cuts[-2:-1]])
+            if scale.ordered and len(cuts) > _STEPS
+            else cuts
+        )
+        shares = (random.permutation(rows) + 0.5) / rows * (below[-1:].sum() + counted.gaps)
+        values = np.append(middles, np.nan)[np.searchsorted(below, shares)]
+        made[column.name] = pd.Series([""] * rows, dtype="str") if column.kind == "text" else values
+    return pd.DataFrame(made)
 
 
 def countable(typed: pd.Series, column: Column) -> np.ndarray:

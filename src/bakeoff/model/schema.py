@@ -106,10 +106,6 @@ class Schema:
                 values[column.name] = read_column(
                     own, in_notation(column, own, notation), self.vocabulary
                 )
-        for name in (column.name for column in self.columns if column.is_wordy):
-            values[name + AS_WRITTEN] = cells.as_text(cells.as_cells(raw[name])).reset_index(
-                drop=True
-            )
         if all(each is not None for each in values.values()):
             return TypedRows(raw, values, ready, self, {})
         raw = {name: cells.as_cells(column) for name, column in raw.items()}
@@ -117,6 +113,10 @@ class Schema:
         for column in (column for column in columns if values[column.name] is None):
             values[column.name] = read_column(raw[column.name], column, self.vocabulary)
         told = departures(raw, columns, self.columns, notation)
+        for name in (
+            c.name for c in columns if c.kind == "category" and (values[c.name] < 0).any()
+        ):
+            values[name + AS_WRITTEN] = cells.as_text(raw[name]).reset_index(drop=True)
         return TypedRows(raw, values, ready, replace(self, columns=columns), told)
 
     def _with_derived(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:

@@ -19,6 +19,7 @@ from bakeoff.model.features.fitting import fit_features
 from bakeoff.model.features.generated import with_generated
 from bakeoff.model.features.operations import Features, Typed, in_parts
 from bakeoff.model.learners.models import import_libraries
+from bakeoff.model.learners.own import RAW, raw_frame
 from bakeoff.model.learners.pickled import Pickled
 from bakeoff.model.learners.scikit import Layers
 from bakeoff.model.libraries import check_versions
@@ -90,7 +91,12 @@ class Model(Blueprint):
 
     def encoded(self, typed: Typed) -> dict[str, np.ndarray]:
         matrix = self.features.transform(typed)
-        return {name: encoding.transform(matrix) for name, encoding in self.encodings.items()}
+        found: dict[str, Any] = {
+            name: each.transform(matrix) for name, each in self.encodings.items()
+        }
+        for own in [c for c in self.design.candidates if c.encoded_as == RAW][:1]:
+            found[RAW] = raw_frame(typed, self.schema.columns, own.held)
+        return found
 
     @cached_property
     def members(self) -> list[list[StoredEstimator]]:
@@ -111,9 +117,12 @@ class Model(Blueprint):
         return self.ranges(typed, forecast[:, 0]) if self.ranges else forecast
 
     def forecast(self, typed: Typed | pd.DataFrame) -> np.ndarray:
+        return self.with_range(typed, self.without_range(typed))
+
+    def without_range(self, typed: Typed | pd.DataFrame) -> np.ndarray:
         own = self.own_scores(typed)
         stakes = self.stakes(typed, len(own)) if self.stakes else None
-        return self.with_range(typed, self.design.rule.forecast(own, self.task, stakes))
+        return self.design.rule.forecast(own, self.task, stakes)
 
     def decide(self, forecast: np.ndarray) -> np.ndarray:
         return self.task.decide(forecast, self.threshold)
@@ -142,7 +151,7 @@ def _from_files(files: bundle.Files) -> Model:
     return read_model(files.__getitem__, "The pickled model")
 
 
-Fit = tuple[Encoding, StoredEstimator]
+Fit = tuple[Encoding | None, StoredEstimator]
 
 
 class FinalRows:
@@ -159,28 +168,24 @@ class FinalRows:
         made = fit_features(typed, known, columns, blueprint.preprocess)
         if any(needs_generated(candidate.encoded_as) for candidate in candidates):
             made = with_generated(*made, typed, known, columns)
-        self.blueprint, self.known, (self.features, self.matrix) = blueprint, known, made
+        self.blueprint, self.typed, self.known = blueprint, typed, known
+        self.features, self.matrix = made
 
     def fit(
         self, candidate: Candidate, number: int, deadline: float = math.inf, threads: int = 1
     ) -> Fit:
         """`number` counts a candidate's fits."""
-        known = self.known
-        encoding = fit_encoding(
-            candidate.encoded_as, self.features.outputs, self.matrix[known.repeats()]
-        )
-        rows, seed = encoding.transform(self.matrix), (self.blueprint.design.seed + number) % 2**31
+        known, blueprint, encoding = self.known, self.blueprint, None
+        settings: dict[str, Any] = {"deadline": deadline, "threads": threads, "categorical": []}
+        settings["seed"] = (blueprint.design.seed + number) % 2**31
+        if candidate.encoded_as == RAW:
+            rows: Any = raw_frame(self.typed, blueprint.schema.columns, candidate.held)
+        else:
+            outputs = self.features.outputs
+            encoding = fit_encoding(candidate.encoded_as, outputs, self.matrix[known.repeats()])
+            rows, settings = encoding.transform(self.matrix), settings | encoding.about(outputs)
         try:
-            fitted = fit_estimator(
-                candidate,
-                rows,
-                known,
-                self.blueprint.task,
-                categorical=encoding.categorical,
-                seed=seed,
-                deadline=deadline,
-                threads=threads,
-            )
+            fitted = fit_estimator(candidate, rows, known, blueprint.task, **settings)
             return encoding, fitted.stored(rows.shape[1])
         except Exception as error:
             raise InputError(f"{candidate.name} failed on all training rows: {error}") from error
@@ -191,6 +196,6 @@ def fits_of(candidates: Sequence[Candidate]) -> list[tuple[Candidate, int]]:
 
 
 def assemble(blueprint: Blueprint, features: Features, fits: Sequence[Fit]) -> Model:
-    encodings = {estimator.encoding: encoding for encoding, estimator in fits}
+    encodings = {estimator.encoding: encoding for encoding, estimator in fits if encoding}
     estimators = [estimator for _, estimator in fits]
     return Model(**_parts(blueprint), features=features, encodings=encodings, estimators=estimators)

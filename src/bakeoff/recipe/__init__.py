@@ -1,5 +1,6 @@
 """Every setting of a study, validated once. `None` means that the recipe does not state it."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -59,6 +60,7 @@ class Target(Part):
     column: Name
     task: TaskName | None = None
     weight: Name | None = None
+    baseline: Name | None = None
     positive: Label | None = None
 
 
@@ -68,6 +70,7 @@ class Columns(Part):
     keep: list[Name] = []
     ids: list[Name] = []
     types: dict[Name, Kind] = {}
+    monotone: dict[Name, Literal["up", "down"]] = {}
 
 
 class Filter(Part):
@@ -212,6 +215,11 @@ class Goal(Part):
         return self
 
     @property
+    def function(self) -> str | None:
+        """The import path or file of a metric that is the user's own."""
+        return self.metric if "." in self.metric else None
+
+    @property
     def of_amounts(self) -> dict[str, Any] | None:
         """The settings that models of an amount train for, if the metric is one of theirs."""
         keys = self.stated("metric", "quantile", "tweedie_power")
@@ -280,9 +288,12 @@ class Ship(Part):
 class Report(Part):
     every_model: bool = False
     thresholds: list[Share] = []
+    segments: list[Name] = []
 
 
 class Run(Part):
+    name: Annotated[Name, Field(min_length=1, max_length=100)] | None = None
+    mlflow: str | None = Field(default=None, repr=False)
     out: str | None = None
     jobs: int | None = None
     budget: Annotated[float, Field(gt=0)] | None = None
@@ -296,12 +307,23 @@ class Run(Part):
         return self
 
 
+def _top(value: int | str) -> int | str:
+    text = str(value).replace(" ", "")
+    if text.isdecimal() and int(text) > 0:
+        return int(text)
+    if re.fullmatch(r"\d*\.?\d+%", text) and 0 < float(text[:-1]) <= 100:
+        return text
+    raise ValueError("give a number of rows such as 500, or a share such as 10%")
+
+
 class Scoring(Source):
     out: str | None = Field(default=None, repr=False)
     run: str | None = None
     force: bool = False
     accept: Annotated[list[Name], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = []
     explain: bool = False
+    top: Annotated[int | str, AfterValidator(_top)] | None = None
+    jobs: Count | None = None
 
 
 class Recipe(Part):

@@ -12,6 +12,7 @@ from omegaconf.errors import OmegaConfBaseException
 from omegaconf.resolvers import oc
 
 from bakeoff.errors import InputError
+from bakeoff.own import SUFFIX
 from bakeoff.recipe import Recipe, parse_recipe
 from bakeoff.recipe.secrets import Redaction, filled_in
 from bakeoff.urls import is_url, location
@@ -65,13 +66,17 @@ def anchored(recipe: Recipe, base: Path) -> Recipe:
         part |= {key: absolute(part[key]) for key in keys if key in part}
         if "filepath" in part.get("dataset", {}):
             part["dataset"]["filepath"] = absolute(part["dataset"]["filepath"])
+    places = [(entry, "model") for entry in settings.get("search", {}).get("models") or []]
+    for part, key in (*places, (settings.get("goal", {}), "metric")):
+        if part.get(key, "").endswith(SUFFIX):
+            part[key] = absolute(part[key])
     return parse_recipe(settings)
 
 
 def recorded(recipe: Recipe) -> dict[str, Any]:
     """What the recipe states, less secrets and the settings of one invocation."""
     settings = recipe.model_dump(
-        exclude_defaults=True, exclude={"scoring": True, "run": {"out", "scheduler"}}
+        exclude_defaults=True, exclude={"scoring": True, "run": {"out", "scheduler", "mlflow"}}
     )
     settings["table"] = Redaction(settings.get("table", {})).safe
     return {key: value for key, value in settings.items() if value != {}} | {"seed": recipe.seed}

@@ -1,9 +1,10 @@
 """What only the run itself knows."""
 
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from bakeoff.decision.attempts import Attempt
 from bakeoff.task.kinds import AnyTask
 
 
@@ -21,3 +22,4 @@ class RunFacts:
     report: str | None = None
     command: str | None = None
     last_task: AnyTask | None = None
+    attempts: list[Attempt] = field(default_factory=list)

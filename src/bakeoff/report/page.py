@@ -18,6 +18,7 @@ from bakeoff.errors import number
 from bakeoff.findings import CHECKS
 from bakeoff.model.libraries import installed
 from bakeoff.recipe import AMOUNT_METRICS
+from bakeoff.report.curves import curve
 from bakeoff.report.facts import RunFacts
 from bakeoff.report.tables import ranks_table, values_table
 from bakeoff.task.metrics import METRICS, Truth
@@ -40,6 +41,7 @@ def slider(evidence: Evidence, by_gain: bool = False) -> dict[str, Any] | None:
     counts = threshold_curve(Truth(truth.labels, truth.task, weights=truth.weights), scores)[1]
     real = threshold_curve(truth, scores)[1]
     series = {name: getattr(counts, name) for name in ("tn", "fp", "fn", "tp")}
+    series["flagged"] = (real.tp + real.fp) / real.rows
     for name in ("precision", "recall", "f1", *(["gain"] if truth.gains is not None else [])):
         of_counts = METRICS[name].of_counts
         assert of_counts is not None
@@ -49,7 +51,11 @@ def slider(evidence: Evidence, by_gain: bool = False) -> dict[str, Any] | None:
         "thresholds": [f"{cut:.3g}" for cut in cuts],
         "cells": {
             name: [
-                f"{v:,.0f}" if name in vars(counts) and name != "gain" else _number(v)
+                f"{v:,.0f}"
+                if name in ("tn", "fp", "fn", "tp")
+                else f"{v:.1%}"
+                if name == "flagged"
+                else _number(v)
                 for v in values[places]
             ]
             for name, values in series.items()
@@ -68,7 +74,8 @@ def _number(value: float | None, digits: int = 3) -> str:
 
 
 def _with_ranks(title: str, table: pd.DataFrame) -> dict[str, Any]:
-    names = [name for name in MAIN_METRICS if name in table]
+    names = [name for name in table.columns[1:] if name not in METRICS]
+    names += [name for name in MAIN_METRICS if name in table]
     values, ranks = (t.set_index("model")[names] for t in (table, ranks_table(table)))
     rows = {
         model: list(zip(values.loc[model], ranks.loc[model].fillna(0), strict=True))
@@ -98,7 +105,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {"number": _number, "whole": lambda value: _number(value, 0)}
-    templates.globals |= {"metrics": METRICS, "checks": CHECKS}
+    templates.globals |= {"metrics": METRICS, "checks": CHECKS, "curve": curve}
     return templates
 
 

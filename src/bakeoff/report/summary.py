@@ -1,6 +1,6 @@
 """Gather a run's records into its summary."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import pandas as pd
@@ -9,14 +9,22 @@ from bakeoff.audit.columns import Audit
 from bakeoff.bundle import adapter, jsonable
 from bakeoff.decision.choice import Choice
 from bakeoff.decision.final import Assessment
-from bakeoff.decision.summary import Summary, TuningRecord
+from bakeoff.decision.summary import SegmentRecord, Summary, TuningRecord
 from bakeoff.decision.verdict import verdict_lines
 from bakeoff.files import FORMAT
 from bakeoff.model.learners.models import BASELINE, find_model
 from bakeoff.recipe import Recipe
 from bakeoff.report.facts import RunFacts
+from bakeoff.report.terms import terms
 from bakeoff.search.trials import Trial
 from bakeoff.task.regression import Regression
+
+
+@dataclass(frozen=True)
+class Extras:
+    tuned: list[Trial]
+    segments: list[SegmentRecord]
+    constraint_cost: Any
 
 
 def _tuning_row(trial: Trial, tuned: list[Trial]) -> TuningRecord:
@@ -36,9 +44,9 @@ def _tuning_row(trial: Trial, tuned: list[Trial]) -> TuningRecord:
 def summarise(
     facts: RunFacts,
     audit: Audit,
-    tuned: list[Trial],
     choice: Choice,
     assessment: Assessment,
+    extras: Extras,
     recipe: Recipe,
 ) -> Summary:
     task, evaluation, goal, design = (
@@ -75,7 +83,7 @@ def summarise(
             for f in assessment.findings
         ],
         "leaderboard": leaderboard,
-        "tuning": [_tuning_row(trial, tuned) for trial in tuned],
+        "tuning": [_tuning_row(trial, extras.tuned) for trial in extras.tuned],
         "picks": choice.picks,
         "winner": choice.winner,
         "threshold": None if design.rule.by_gain else design.rule.threshold,
@@ -93,6 +101,8 @@ def summarise(
         },
         "per_thousand": evaluation.per_thousand,
         "gains": evaluation.gains,
+        "segments": extras.segments,
+        "attempts": assessment.attempts,
         "refit": assessment.refit,
         "learners": sorted({find_model(c.model).library for c in design.candidates}),
         "report": facts.report,
@@ -100,10 +110,20 @@ def summarise(
     }
     if design.rule.by_gain and design.rule.threshold is not None:
         summary["least_gain"] = design.rule.threshold
+    if recipe.run.name:
+        summary["name"] = recipe.run.name
+    if evaluation.in_use and audit.in_use:
+        name = audit.in_use.column
+        summary["baselines"][f"{name} (column)" if name in evaluation.beats else name] = (
+            evaluation.in_use
+        )
+    if monotone := recipe.columns.monotone:
+        summary["monotone"] = {"columns": dict(monotone), "cost": extras.constraint_cost}
     if audit.weight:
         summary["weight"] = audit.weight
     if isinstance(task, Regression):
         summary["unit"], summary["guess"] = task.amounts.unit, task.loss.guess
+    summary["terms"] = terms(summary, audit, design, recipe)
     summary = jsonable(adapter(Summary).validate_python(summary))
     summary["verdict"] = "\n".join(verdict_lines(summary))
     return summary

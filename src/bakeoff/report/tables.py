@@ -21,7 +21,7 @@ def metrics_table(summary: Summary, on_folds: dict[str, dict[str, float | None]]
 
 
 def values_table(tests: dict[str, dict[str, Any]]) -> pd.DataFrame:
-    return _table({n: {m: t[m]["value"] for m in METRICS if m in t} for n, t in tests.items()})
+    return _table({n: {m: t[m]["value"] for m in t if m != "confusion"} for n, t in tests.items()})
 
 
 def _table(values: dict[str, dict[str, float | None]]) -> pd.DataFrame:

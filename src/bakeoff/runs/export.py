@@ -23,6 +23,7 @@ _CODE = ["model", "task", "table/values", "table/__init__.py", "table/derive.py"
 _CODE += [
     "recipe/__init__.py",
     "bundle.py",
+    "own.py",
     "errors.py",
     "findings.py",
     "files.py",
@@ -112,7 +113,11 @@ def save_pickle(model: Model, out: Path, access: Access) -> Path:
     pins = versions_of({"sklearn", "numpy", "scipy", "pandas", *learners}) | model.pickled_under
     pins |= {name: metadata.version(name) for name in ("pyarrow", "pydantic", "click")}
     lines = ["# Load with pickle, on Python 3.11 or later."]
-    lines += [f"{name}=={version}" for name, version in sorted(pins.items()) if name != "bakeoff"]
+    lines += [
+        f"{name}=={version}"
+        for name, version in sorted(pins.items())
+        if name not in ("bakeoff", "python")
+    ]
     requirements = out.with_suffix(".requirements.txt")
     write_whole(out, pickle.dumps(_Standalone(model)), access)
     write_whole(requirements, "\n".join([*lines, ""]).encode())

@@ -35,6 +35,10 @@ class Manifest:
     table_sha256: str
     result: dict[str, Any] | None  # set if this run tested a model
 
+    @property
+    def name(self) -> str | None:
+        return self.recipe.get("run", {}).get("name")
+
     def version(self, dataset: str) -> str:
         return Path(self.files[dataset]).parent.name
 
@@ -100,7 +104,7 @@ class Folder:
         return runs[max(events)[1]] if events else None
 
     def find(self, run: str | None) -> Manifest:
-        """The run with this id or the only one whose id holds this text, else the live one."""
+        """The newest run of this name, the only one whose id holds it, or the live one."""
         runs = {manifest.run: manifest for manifest in self.tested()}
         if run is None or not runs:
             if live := self.live():
@@ -113,10 +117,15 @@ class Folder:
             raise InputError(
                 f"{self.path} holds no finished run with a model. Train one there first."
             )
-        matches = [name for name in runs if run in name]
+        names = {manifest.name: manifest.run for manifest in runs.values() if manifest.name}
+        matches = (
+            [names[run]]
+            if run in names and run not in runs
+            else [each for each in runs if run in each]
+        )
         if len(matches) != 1:
             raise InputError(
-                f"{quote(run)} does not name one run in {self.path}. {suggest(run, runs)}"
+                f"{quote(run)} does not name one run in {self.path}. {suggest(run, [*names, *runs])}"
             )
         return runs[matches[0]]
 

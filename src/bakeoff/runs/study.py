@@ -80,7 +80,7 @@ class Study:
 
     def settings(self) -> dict[str, Any]:
         """The recipe as the nodes get it. Plugins log a node's parameters, so it has no secret."""
-        run = self.recipe.run.model_dump(exclude_defaults=True, exclude={"out"})
+        run = self.recipe.run.model_dump(exclude_defaults=True, exclude={"out", "mlflow"})
         return dict(jsonable(recorded(self.recipe) | {"run": run}))
 
     def secrets(self) -> list[Any]:

@@ -11,6 +11,7 @@ from kedro.io import CatalogProtocol
 
 from bakeoff.access import OWNER, access_of
 from bakeoff.bundle import jsonable
+from bakeoff.decision.attempts import Attempt
 from bakeoff.errors import InputError, listing, quote
 from bakeoff.files import FORMAT, write_whole
 from bakeoff.model.libraries import installed
@@ -71,7 +72,12 @@ class Training(Run):
         if study.env and not (self._reads_recipes_table or self.needs):
             command = shlex.join(["kedro", "run", "--env", study.env])
         report, last = str(self.path("html_report")), self._last_task(manifests)
-        give(catalog, run_facts=RunFacts(self.id, study.started, text, report, command, last))
+        results = (manifest.result for manifest in manifests if manifest.result)
+        attempts = [Attempt(each.get("marks", []), each["value"]) for each in results]
+        give(
+            catalog,
+            run_facts=RunFacts(self.id, study.started, text, report, command, last, attempts),
+        )
 
     def _forget_unread_table(self) -> None:
         recipe = self.study.recipe
@@ -133,7 +139,9 @@ class Training(Run):
             recipe=jsonable(recorded(self.study.recipe)),
             libraries=installed(),
             table_sha256=reading["sha256"],
-            result=_result(catalog.load("summary")) if complete else None,
+            result=_result(catalog.load("summary"), catalog.load("assessment").marks)
+            if complete
+            else None,
         )
         promotion.finish(self.study.folder, draft)
 
@@ -145,6 +153,6 @@ class Training(Run):
                 discard(self.study.folder, self.id)
 
 
-def _result(summary: dict[str, Any]) -> dict[str, Any]:
+def _result(summary: dict[str, Any], marks: list[int]) -> dict[str, Any]:
     figure = (summary["test"] or {}).get(summary["metric"], dict.fromkeys(("value", "low", "high")))
-    return {key: summary[key] for key in _RESULT} | figure
+    return {key: summary[key] for key in _RESULT} | figure | {"marks": marks}

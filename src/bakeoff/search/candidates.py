@@ -1,8 +1,12 @@
 """The candidates that a recipe lists."""
 
 import contextlib
+from pathlib import Path
 from typing import Any
 
+from sklearn.base import is_classifier, is_regressor
+
+from bakeoff import own
 from bakeoff.errors import InputError, listing, quote, suggest
 from bakeoff.model.design import Candidate
 from bakeoff.model.learners.models import (
@@ -10,11 +14,13 @@ from bakeoff.model.learners.models import (
     BASELINE,
     BLEND,
     MODELS,
+    OWN,
     PERSISTENCE,
     REGRESSORS,
     check_params,
     find_model,
 )
+from bakeoff.model.learners.own import unfitted
 from bakeoff.recipe import ModelEntry, Recipe, Search
 from bakeoff.search import portfolio
 from bakeoff.task.base import Task
@@ -23,12 +29,32 @@ from bakeoff.task.metrics import find_metric
 
 
 def entry_name(entry: ModelEntry) -> str:
-    return entry.name or entry.model.rpartition(".")[2]
+    return entry.name or (
+        Path(entry.model).stem
+        if entry.model.endswith(own.SUFFIX)
+        else entry.model.rpartition(".")[2]
+    )
+
+
+def _own_candidate(entry: ModelEntry, task: Task) -> Candidate:
+    """Its file holds an estimator, or one with how a frame held its columns."""
+    found, name = own.find(entry.model), entry_name(entry)
+    found = found if isinstance(found, dict) else {"estimator": found, "held": {}}
+    estimator = unfitted(found.get("estimator"), f"The model {name}")
+    if (is_classifier if task.outputs == 1 else is_regressor)(estimator):
+        kinds = ("classes", "an amount") if task.outputs == 1 else ("an amount", "classes")
+        raise InputError(
+            f"{name} predicts {kinds[0]}, but the target is taken as {kinds[1]}. Pass --task."
+        )
+    return Candidate(name, OWN, entry.params, source=own.as_text(estimator), held=found["held"])
 
 
 def stated_candidates(entries: list[ModelEntry], task: Task) -> list[Candidate]:
     candidates = []
     for entry in (entry for entry in entries if find_model(entry.model).path):
+        if find_model(entry.model).path == OWN:
+            candidates.append(_own_candidate(entry, task))
+            continue
         params = find_model(entry.model).overlaid({}, with_class_numbers(entry.params, task))
         candidates.append(portfolio.suited(Candidate(entry_name(entry), entry.model, params), task))
         check_params(candidates[-1].model, candidates[-1].params)
@@ -59,7 +85,7 @@ def _check_either_form(name: str, params: dict[str, Any]) -> None:
 def check_recipe(recipe: Recipe) -> None:
     """Refuse a wrong metric, model, name or parameter before anything is fitted."""
     search, tuning = recipe.search, recipe.tuning
-    if recipe.goal.metric:
+    if recipe.goal.metric and not recipe.goal.function:
         find_metric(recipe.goal.metric)
     entries = [entry for entry in search.models or [] if find_model(entry.model).path]
     if search.models and not entries:

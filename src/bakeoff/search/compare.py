@@ -1,15 +1,27 @@
 """Compare the study's candidates, beside the baselines."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from bakeoff import own
 from bakeoff.errors import InputError
 from bakeoff.findings import Finding
 from bakeoff.model.design import Candidate
+from bakeoff.model.learners.own import raw_frame
 from bakeoff.search.baselines import baseline_scores
+from bakeoff.search.evaluator import FoldSample, Job, evaluate
 from bakeoff.search.race import NO_TIME, Race
 from bakeoff.search.samples import race_on_samples
 from bakeoff.search.trials import Trial
 from bakeoff.task.observations import Observations
+
+_TRIED_ROWS = 300
+_ONLY_FEATURES = (
+    "Your own model gets only the features. For a column that was set aside, pass --keep."
+)
 
 
 @dataclass(frozen=True)
@@ -18,6 +30,32 @@ class SearchResult:
 
     trials: list[Trial]
     findings: list[Finding]
+    constraint_cost: dict[str, float] | None = None
+
+
+def _fed(race: Race, candidates: list[Candidate]) -> tuple[list[Candidate], list[Finding]]:
+    """A bare estimator of the user's that cannot take text or gaps gets our encoding."""
+    sample, fed, findings = FoldSample(len(race.scorer.folds) - 1, _TRIED_ROWS, _TRIED_ROWS), [], []
+    for candidate in candidates:
+        if candidate.source and not isinstance(own.from_text(candidate.source), Pipeline):
+            columns, encoded = (
+                raw_frame(race.data.frame, race.data.columns, candidate.held),
+                replace(candidate, encoding="scaled"),
+            )
+            # A gap may lie in a row that is not tried.
+            refuses_gaps = (
+                columns.isna().any(axis=None)
+                and not get_tags(own.from_text(candidate.source)).input_tags.allow_nan
+            )
+            errors = (
+                evaluate(race.data, Job((each,), sample, math.inf)).error
+                for each in (candidate, encoded)
+            )
+            if (next(errors) or refuses_gaps) and not next(errors):
+                message = f"{candidate.name} cannot take the raw columns, so it got them encoded."
+                candidate, findings = encoded, [*findings, Finding("models", [], message)]
+        fed.append(candidate)
+    return fed, findings
 
 
 def _raced(race: Race, candidates: list[Candidate]) -> list[Trial]:
@@ -29,6 +67,7 @@ def _raced(race: Race, candidates: list[Candidate]) -> list[Trial]:
 
 
 def compare(race: Race, candidates: list[Candidate], known: Observations) -> SearchResult:
+    candidates, findings = _fed(race, candidates)
     trials = _raced(race, candidates)
     if not any(trial.contends for trial in trials):
         # The leader failed on a later fold, so those that it had put out get their turn.
@@ -37,7 +76,8 @@ def compare(race: Race, candidates: list[Candidate], known: Observations) -> Sea
         trials = [retried.get(trial.name, trial) for trial in trials]
     if not any(trial.contends for trial in trials):
         reasons = " ".join(f"{trial.name}: {trial.note.rstrip('.')}." for trial in trials)
-        raise InputError(f"No model could be fitted. {reasons}")
+        hint = f" {_ONLY_FEATURES}" if any(c.source for c in candidates) else ""
+        raise InputError(f"No model could be fitted. {reasons}{hint}")
     scorer, baselines = race.scorer, {}
     folds = sorted({fold for trial in trials for fold in trial.scores})
     for at in folds:
@@ -49,7 +89,7 @@ def compare(race: Race, candidates: list[Candidate], known: Observations) -> Sea
     for name, candidate in baselines.items():
         scored = scorer.fold_scores(race.predictions[name], folds, calibrate=False)
         trials.append(Trial(candidate, scored, status="finished"))
-    return SearchResult(trials, race_findings(trials, race))
+    return SearchResult(trials, findings + race_findings(trials, race))
 
 
 def race_findings(trials: list[Trial], race: Race) -> list[Finding]:
@@ -62,6 +102,8 @@ def race_findings(trials: list[Trial], race: Race) -> list[Finding]:
         for t in trials
         if t.status in ("failed", "left_out") and t.note != NO_TIME
     ]
+    if any(t.status == "failed" and t.candidate.source for t in trials):
+        findings.append(Finding("models", [], _ONLY_FEATURES))
     if race.out_of_time or race.cut_short or race.affordable:
         message = "The time budget cut the search short, so another run may choose differently."
         findings.append(Finding("budget", [], message))

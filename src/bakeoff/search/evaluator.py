@@ -17,6 +17,7 @@ from bakeoff.model.features.fitting import fit_features
 from bakeoff.model.features.generated import with_generated
 from bakeoff.model.features.signal import parts_of
 from bakeoff.model.learners.models import find_model
+from bakeoff.model.learners.own import RAW, raw_frame
 from bakeoff.model.learners.stopping import Stopper
 from bakeoff.recipe import Preprocess
 from bakeoff.search.folds import Fold
@@ -133,25 +134,37 @@ class FoldData:
         make = self._generated if generated else self._prepared
         return self._once((sample, generated), lambda: make(sample))
 
-    def encoded(self, sample: FoldSample, name: str) -> tuple[Any, ...]:
-        """The encoding's categorical columns, and the fold's fitting and check rows in it."""
+    def encoded(self, sample: FoldSample, candidate: Candidate) -> tuple[Any, ...]:
+        """What to tell the learner of its columns, and the fold's fitting and check rows."""
+        name = candidate.encoded_as
 
         def make() -> tuple[Any, ...]:
+            if name == RAW:
+                sides = (self.frame.iloc[rows] for rows in self.rows(sample))
+                return {"categorical": []}, *(
+                    raw_frame(x, self.columns, candidate.held) for x in sides
+                )
             features, fit, check = self._features(sample, generated=needs_generated(name))
             encoding = fit_encoding(
                 name, features.outputs, fit[self.known.take(self.rows(sample)[0]).repeats()]
             )
-            return encoding.categorical, encoding.transform(fit), encoding.transform(check)
+            return (
+                encoding.about(features.outputs),
+                encoding.transform(fit),
+                encoding.transform(check),
+            )
 
-        return self._once((sample, name), make)
+        return (
+            make() if name == RAW else self._once((sample, name), make)
+        )  # a user's code may change it
 
 
 def evaluate(data: FoldData, job: Job) -> FoldResult:
     """Fit on the fold and predict its check rows. A model's failure is a result, not an error."""
-    categorical, fit, check = data.encoded(job.sample, job.candidates[0].encoded_as)
+    about, fit, check = data.encoded(job.sample, job.candidates[0])
     started = time.thread_time()
     try:
-        result = _fit_and_predict(data, job, categorical, fit, check)
+        result = _fit_and_predict(data, job, about, fit, check)
     except InputError:
         raise
     except Exception as error:
@@ -177,15 +190,13 @@ def affordable_rows(data: FoldData, job: Job) -> int | None:
 
 
 def _fit_and_predict(
-    data: FoldData, job: Job, categorical: list[int], fit: np.ndarray, check: np.ndarray
+    data: FoldData, job: Job, about: dict[str, Any], fit: np.ndarray, check: np.ndarray
 ) -> FoldResult:
     (fitting, checking), candidate = map(data.known.take, data.rows(job.sample)), job.candidates[-1]
 
     def fitted(**limits: Any) -> FittedEstimator:
-        settings = {"seed": data.seed, "threads": job.threads, **limits}
-        return fit_estimator(
-            candidate, fit, fitting, data.task, categorical=categorical, **settings
-        )
+        settings = {"seed": data.seed, "threads": job.threads, **about, **limits}
+        return fit_estimator(candidate, fit, fitting, data.task, **settings)
 
     if not candidate.stops_early:
         estimator = fitted(deadline=time.time() + job.allowed)

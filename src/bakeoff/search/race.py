@@ -13,7 +13,7 @@ import numpy as np
 
 from bakeoff.errors import count
 from bakeoff.model.design import Candidate
-from bakeoff.model.learners.models import find_model, import_libraries, takes_weights
+from bakeoff.model.learners.models import find_model, import_libraries
 from bakeoff.search.blend import blend_shares
 from bakeoff.search.evaluator import (
     FoldData,
@@ -72,8 +72,10 @@ class Race:
             most = find_model(trial.candidate.model).most_rows
             if most and self.fit_rows > most:
                 trial.status, trial.note = "left_out", f"it cannot scale past {most:,} rows"
-            elif self.data.known.weight is not None and not takes_weights(trial.candidate.model):
+            elif self.data.known.weight is not None and not trial.candidate.takes_weights:
                 trial.status, trial.note = "left_out", "it cannot take weights"
+            elif any(c.monotone for c in self.data.columns) and not trial.candidate.can_be_monotone:
+                trial.status, trial.note = "left_out", "it cannot be monotone"
         if self.deadline < math.inf and not self.portfolio:
             self._size_to_budget(running(trials))
         return trials

@@ -51,14 +51,19 @@ class Trial:
         return self.status == "finished" and bool(self.scores) and not self.candidate.is_baseline
 
 
-def p_value(differences: np.ndarray, overlap: float) -> float:
-    """Two-sided paired t-test that allows for folds sharing their fitting rows.
+def standard_error(differences: np.ndarray, overlap: float) -> float:
+    """It allows for folds sharing their fitting rows.
 
     Nadeau and Bengio (2003), Inference for the generalization error.
     """
+    return float(np.sqrt((1 / len(differences) + overlap) * differences.var(ddof=1)))
+
+
+def p_value(differences: np.ndarray, overlap: float) -> float:
+    """Of a two-sided paired t-test."""
     if len(differences) < 2:
         return 1.0
-    spread = np.sqrt((1 / len(differences) + overlap) * differences.var(ddof=1))
+    spread = standard_error(differences, overlap)
     if spread < 1e-12:
         return float(abs(differences.mean()) < 1e-12)
     return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / spread))
@@ -120,7 +125,7 @@ class Scorer:
     @property
     def needs_a_rule(self) -> bool:
         """A threshold; or a calibration, for a model that cannot train for the metric."""
-        return bool(self.metric.of_counts) or (
+        return bool(self.metric.of_counts or self.truth.task.decides_for_own) or (
             self.metric.of_amounts and self.goal.metric not in ("rmse", "r2")
         )
 

@@ -9,10 +9,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
+
+from bakeoff.task.own_metric import OwnMetric
 
 if TYPE_CHECKING:
     from bakeoff.recipe import Goal
@@ -22,7 +25,9 @@ if TYPE_CHECKING:
     from bakeoff.task.pooling import Pooling
 
 
+@dataclass(frozen=True)
 class Task(ABC):
+    own: OwnMetric | None = field(default=None, kw_only=True)
     usual_metric: ClassVar[str]
     useful_share: ClassVar[float] = 0.15  # of the blend, which keeps a model in the race
     # A metric that is 1 at best, whatever the target, and its value for a model that knows nothing.
@@ -46,7 +51,13 @@ class Task(ABC):
         return 1
 
     def completed(self, goal: Goal) -> Goal:
-        return goal.model_copy(update={"metric": goal.metric or self.usual_metric})
+        metric = self.own.name if self.own else goal.metric or self.usual_metric
+        return goal.model_copy(update={"metric": metric})
+
+    @property
+    def decides_for_own(self) -> bool:
+        """Whether the user's own metric judges predicted labels."""
+        return bool(self.own and self.outputs > 1 and not self.own.of_scores)
 
     @abstractmethod
     def check_goal(self, goal: Goal) -> None:
@@ -107,6 +118,10 @@ class Task(ABC):
 
     def main_score(self, scores: np.ndarray) -> np.ndarray:
         return scores[np.arange(len(scores)), self.focus(scores)]
+
+    def ranking(self, forecast: np.ndarray) -> np.ndarray:
+        """By which the rows to act on come first."""
+        return self.main_score(forecast)
 
     @abstractmethod
     def output_name(self, output: int) -> str:

@@ -37,6 +37,9 @@ class Binary(Classification):
     def choose_threshold(self, truth: Truth, scores: np.ndarray, goal: Goal) -> float:
         if goal.threshold is not None:
             return goal.threshold
+        ruled = goal.stated("min_precision", "min_recall", "capacity")
+        if self.own and self.decides_for_own and not ruled:
+            return self.own.best_threshold(truth, scores)
         return best_threshold(truth, scores[:, self.positive], goal)
 
     def decide(self, scores: np.ndarray, threshold: float | None) -> np.ndarray:
@@ -71,6 +74,9 @@ class Binary(Classification):
 
     def focus(self, scores: np.ndarray) -> np.ndarray:
         return np.full(len(scores), self.positive)
+
+    def ranking(self, forecast: np.ndarray) -> np.ndarray:
+        return deciding(forecast, self.positive)
 
     def confusion(self, table: np.ndarray) -> dict[str, int]:
         order = [1 - self.positive, self.positive]

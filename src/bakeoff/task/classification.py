@@ -63,7 +63,11 @@ class Classification(Task):
     def rival_metric(self, goal: Goal) -> str:
         if goal.stated("min_precision", "min_recall", "capacity"):
             return "roc_auc"  # the threshold serves another aim
-        own = goal.metric if METRICS[goal.metric].of_counts else self.label_metric
+        own = (
+            goal.metric
+            if METRICS[goal.metric].of_counts or self.decides_for_own
+            else self.label_metric
+        )
         return "gain" if goal.gain else own
 
     def output_name(self, output: int) -> str:

@@ -193,44 +193,57 @@ def _specificity(c: Counts) -> np.ndarray:
     return ratio(c.tn, c.tn + c.fp)
 
 
-METRICS = {
-    "roc_auc": Metric("ROC AUC", of_rows=lambda s: s.areas[0]),
-    "average_precision": Metric("Average precision", of_rows=lambda s: s.areas[1]),
-    "accuracy": Metric(
-        "Accuracy",
-        lambda c: (c.tp + c.tn) / c.rows,
-        lambda s: s.mean(s.predicted == s.truth.labels),
-    ),
-    "balanced_accuracy": Metric(
-        "Balanced accuracy",
-        lambda c: (_recall(c) + _specificity(c)) / 2,
-        lambda s: _recall(s.counts).mean(axis=1),
-    ),
-    "precision": Metric("Precision", lambda c: ratio(c.tp, c.tp + c.fp)),
-    "recall": Metric("Recall", _recall),
-    "f1": Metric("F1", lambda c: ratio(2 * c.tp, 2 * c.tp + c.fp + c.fn)),
-    "specificity": Metric("Specificity", _specificity),
-    "npv": Metric("Negative predictive value", lambda c: ratio(c.tn, c.tn + c.fn)),
-    "fpr": Metric("False positive rate", lambda c: ratio(c.fp, c.fp + c.tn), sign=-1),
-    "fnr": Metric("False negative rate", lambda c: ratio(c.fn, c.fn + c.tp), sign=-1),
-    "fdr": Metric("False discovery rate", lambda c: ratio(c.fp, c.fp + c.tp), sign=-1),
-    "for": Metric("False omission rate", lambda c: ratio(c.fn, c.fn + c.tn), sign=-1),
-    "threat_score": Metric("Threat score", lambda c: ratio(c.tp, c.tp + c.fn + c.fp)),
-    "mcc": Metric("MCC", _two_class_mcc, _mcc, bounds=(-1, 1)),
-    "log_loss": Metric("Log loss", of_rows=_log_loss, sign=-1, bounds=(0, np.inf)),
-    "brier": Metric("Brier score", of_rows=_brier, sign=-1, bounds=(0, 2)),
-    "gain": Metric("Gain per row", lambda c: ratio(c.gain, c.rows), bounds=(-np.inf, np.inf)),
-    "rmse": _loss("rmse", "RMSE", 0.5),
-    "mae": _loss("mae", "MAE"),
-    "r2": Metric("R²", of_rows=_r2, of_amounts=True, bounds=(-np.inf, 1)),
-    "rmsle": _loss("rmsle", "RMSLE", 0.5),
-    "mape": _loss("mape", "MAPE"),
-    "poisson_deviance": _loss("poisson_deviance", "Poisson deviance"),
-    "gamma_deviance": _loss("gamma_deviance", "Gamma deviance"),
-    "tweedie_deviance": _loss("tweedie_deviance", "Tweedie deviance"),
-    "pinball": _loss("pinball", "Pinball loss"),
-    "coverage": Metric("Coverage of the 90% range", of_rows=_coverage, of_amounts=True),
-}
+def _own(scored: Scored) -> np.ndarray:
+    assert scored.truth.task.own is not None
+    return scored.truth.task.own(scored)
+
+
+class _Metrics(dict[str, Metric]):
+    def __missing__(self, name: str) -> Metric:
+        """Any other name is that of the user's function, which the task carries."""
+        return Metric(name, of_rows=_own, bounds=(-np.inf, np.inf))
+
+
+METRICS = _Metrics(
+    {
+        "roc_auc": Metric("ROC AUC", of_rows=lambda s: s.areas[0]),
+        "average_precision": Metric("Average precision", of_rows=lambda s: s.areas[1]),
+        "accuracy": Metric(
+            "Accuracy",
+            lambda c: (c.tp + c.tn) / c.rows,
+            lambda s: s.mean(s.predicted == s.truth.labels),
+        ),
+        "balanced_accuracy": Metric(
+            "Balanced accuracy",
+            lambda c: (_recall(c) + _specificity(c)) / 2,
+            lambda s: _recall(s.counts).mean(axis=1),
+        ),
+        "precision": Metric("Precision", lambda c: ratio(c.tp, c.tp + c.fp)),
+        "recall": Metric("Recall", _recall),
+        "f1": Metric("F1", lambda c: ratio(2 * c.tp, 2 * c.tp + c.fp + c.fn)),
+        "specificity": Metric("Specificity", _specificity),
+        "npv": Metric("Negative predictive value", lambda c: ratio(c.tn, c.tn + c.fn)),
+        "fpr": Metric("False positive rate", lambda c: ratio(c.fp, c.fp + c.tn), sign=-1),
+        "fnr": Metric("False negative rate", lambda c: ratio(c.fn, c.fn + c.tp), sign=-1),
+        "fdr": Metric("False discovery rate", lambda c: ratio(c.fp, c.fp + c.tp), sign=-1),
+        "for": Metric("False omission rate", lambda c: ratio(c.fn, c.fn + c.tn), sign=-1),
+        "threat_score": Metric("Threat score", lambda c: ratio(c.tp, c.tp + c.fn + c.fp)),
+        "mcc": Metric("MCC", _two_class_mcc, _mcc, bounds=(-1, 1)),
+        "log_loss": Metric("Log loss", of_rows=_log_loss, sign=-1, bounds=(0, np.inf)),
+        "brier": Metric("Brier score", of_rows=_brier, sign=-1, bounds=(0, 2)),
+        "gain": Metric("Gain per row", lambda c: ratio(c.gain, c.rows), bounds=(-np.inf, np.inf)),
+        "rmse": _loss("rmse", "RMSE", 0.5),
+        "mae": _loss("mae", "MAE"),
+        "r2": Metric("R²", of_rows=_r2, of_amounts=True, bounds=(-np.inf, 1)),
+        "rmsle": _loss("rmsle", "RMSLE", 0.5),
+        "mape": _loss("mape", "MAPE"),
+        "poisson_deviance": _loss("poisson_deviance", "Poisson deviance"),
+        "gamma_deviance": _loss("gamma_deviance", "Gamma deviance"),
+        "tweedie_deviance": _loss("tweedie_deviance", "Tweedie deviance"),
+        "pinball": _loss("pinball", "Pinball loss"),
+        "coverage": Metric("Coverage of the 90% range", of_rows=_coverage, of_amounts=True),
+    }
+)
 
 
 def find_metric(name: str) -> Metric:
@@ -247,4 +260,6 @@ def score(truth: Truth, scores: np.ndarray, threshold: float | None) -> Scored:
 
 def measure(scored: Scored) -> dict[str, np.ndarray]:
     """Every metric that applies."""
-    return {name: METRICS[name](scored) for name in scored.truth.task.metrics(scored)}
+    task = scored.truth.task
+    names = [*task.metrics(scored), *([task.own.name] if task.own else [])]
+    return {name: METRICS[name](scored) for name in names}

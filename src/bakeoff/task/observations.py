@@ -33,6 +33,7 @@ class Observations:
     gain_acted: np.ndarray | None = None
     amount: np.ndarray | None = None
     weight: np.ndarray | None = None
+    in_use: np.ndarray | None = None  # the score that is in use today
     kin: np.ndarray | None = None  # related rows, where they are not kept together as units
 
     def __len__(self) -> int:

@@ -41,7 +41,7 @@ class Regression(Task):
         name, own = quote(self.amounts.column), ("metric", "quantile", "tweedie_power")
         if stated := goal.stated(*(key for key in Goal.model_fields if key not in own)):
             raise InputError(f"goal.{stated[0]} needs two classes, but {name} is an amount.")
-        if goal.metric and not goal.of_amounts:
+        if goal.metric and not (goal.of_amounts or self.own):
             raise InputError(
                 f"{name} is taken as an amount, so it has no {METRICS[goal.metric].label}. Choose "
                 "a metric such as rmse or mae, or pass --task classification."
@@ -115,7 +115,7 @@ class Regression(Task):
         return [0]
 
     def rival_metric(self, goal: Goal) -> str:
-        return self.loss.metric
+        return goal.metric
 
     def focus(self, scores: np.ndarray) -> np.ndarray:
         return np.zeros(len(scores), dtype=int)

@@ -113,6 +113,15 @@ class Encoding:
         blocks += [matrix[:, [at]] == np.arange(levels) for at, levels in self.one_hot]
         return np.hstack(blocks, dtype=float)
 
+    def about(self, features: list[Feature]) -> dict[str, list[int]]:
+        """What a learner must be told of the result's columns."""
+        signs = (
+            [each.monotone for each in self.outputs(features)]
+            if any(f.monotone for f in features)
+            else []
+        )
+        return {"categorical": self.categorical, "signs": signs}
+
     def outputs(self, features: list[Feature]) -> list[Feature]:
         """What each column of the result stands for."""
         numbers = [features[at] for at in self.numbers]
@@ -125,7 +134,10 @@ class Encoding:
             made += [
                 replace(numbers[at], name=f"{numbers[at].name} (ramp)") for at in self.shaper.ramped
             ]
-        made += [replace(numbers[at], name=f"{numbers[at].name} is empty") for at in self.gappy]
+        made += [
+            replace(numbers[at], name=f"{numbers[at].name} is empty", monotone=0)
+            for at in self.gappy
+        ]
         for feature in (features[at] for at, _ in self.one_hot):
             made += [replace(feature, name=f"{feature.name} = {level}") for level in feature.levels]
         return made

@@ -47,8 +47,11 @@ def fit_features(
     typed = ops.filled(frame, fills)
     plain = [fit_step(step, column, typed[column.name]) for step, column in steps]
     plain += [each for column in rest for each in _plain(column, typed[column.name])]
-    fitted: list[CrossFitted] = [(op, features, op(typed)) for op, features in plain]
-    fitted += fit_rates(typed, rest, known)
+    fitted: list[CrossFitted] = [
+        (op, [replace(f, monotone=by_name[f.source].monotone) for f in features], op(typed))
+        for op, features in plain
+    ]
+    fitted += fit_rates(typed, [column for column in rest if not column.monotone], known)
     classes = max(_EVERY_CLASS_CELLS // len(known), signal.MAIN_CLASSES)
     for name in (column.name for column in rest if column.kind == "text"):
         words, scores = fit_words(
@@ -67,6 +70,9 @@ def _plain(column: Column, values: np.ndarray) -> Iterator[Fitted]:
     def numbers(*suffixes: str) -> list[Feature]:
         return [Feature(name, f"{name} ({suffix})", "number") for suffix in suffixes]
 
+    if column.monotone:  # any other feature of it could undo the constraint
+        yield ops.Number(name), [Feature(name, name, "number")]
+        return
     if column.kind == "text":
         yield ops.Length(name), numbers("length")
     elif has_few_levels(column):

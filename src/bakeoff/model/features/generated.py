@@ -106,6 +106,7 @@ def with_generated(
     """The new features come last, so that any encoding of the others still holds."""
     strength, typed = _strengths(features, matrix, known), ops.filled(frame, features.fills)
     stated = {feature.source for feature in features.outputs if feature.role == "ready"}
+    stated |= {column.name for column in columns if column.monotone}
     usable = {c.name: c for c in columns if c.kind != "text" and c.name not in stated}
     values = {n: frame[n].nunique() for n in strength.index[: 4 * _NUMBERS] if n in usable}
     numbers = [n for n in values if not usable[n].has_levels and values[n] > _FEW_VALUES]

@@ -35,6 +35,7 @@ class Feature:
     role: Role
     levels: tuple[str, ...] = ()
     others: tuple[str, ...] = ()  # the further columns that it is made of
+    monotone: int = 0
 
 
 def _places(keys: np.ndarray, values: np.ndarray) -> np.ndarray:

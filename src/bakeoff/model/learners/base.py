@@ -65,6 +65,10 @@ class Learner(ABC):
         """The rounds without a gain after which a fit stops early."""
         return max(round(2 / float(params["learning_rate"])), 10)
 
+    def monotone_params(self, name: str, signs: list[int]) -> dict[str, Any] | None:
+        """Those by which the class of this name obeys a sign per input. None if it cannot."""
+        return None
+
     def loss_params(self, name: str, loss: Loss) -> dict[str, Any]:
         """Those by which the class of this name trains for a loss. None are needed for squares."""
         return {}

@@ -14,6 +14,7 @@ import pandas as pd
 
 from bakeoff.bundle import file_of
 from bakeoff.model.learners.base import Halves, Learner, amounts_of
+from bakeoff.model.learners.parts import Asked, Explainer, Parts, of_library
 from bakeoff.model.learners.stopping import Stopper, Timer
 from bakeoff.task.losses import Loss
 
@@ -50,6 +51,20 @@ class CatBoostTrees:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         return _predicted(self._model, rows, amounts=self.amounts)
 
+    def explainer(self, asked: Asked) -> Explainer:
+        from catboost import Pool
+
+        coded = self._model.get_cat_feature_indices()
+
+        def parts(rows: np.ndarray) -> Parts:
+            pool = Pool(_with_codes(rows, coded), cat_features=coded or None, thread_count=1)
+            shap = self._model.get_feature_importance(
+                pool, "ShapValues", thread_count=1, shap_calc_type="Approximate"
+            )
+            return of_library(shap, asked, self(rows[:1]) if self.amounts else None)
+
+        return parts
+
 
 class CatBoost(Learner):
     keeps_time = True  # a sample of the rows would hardly shorten its fit
@@ -79,6 +94,9 @@ class CatBoost(Learner):
         if "eval_set" in options:
             options["eval_set"] = [pool(*half) for half in options["eval_set"]]
         return estimator.fit(pool(rows, wanted, options.pop("sample_weight", None)), **options)
+
+    def monotone_params(self, name: str, signs: list[int]) -> dict[str, Any] | None:
+        return {"monotone_constraints": signs, "model_shrink_rate": 0}
 
     def loss_params(self, name: str, loss: Loss) -> dict[str, Any]:
         if loss.power:  # it has no gamma loss, but Tweedie's comes as near as one likes

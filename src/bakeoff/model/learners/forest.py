@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.bundle import Array
+from bakeoff.model.learners.parts import Asked, Explainer, Nodes, Parts, along_paths
 
 _FEW_ROWS = 64  # up to here, one look-up for all trees is quicker than one per tree
 
@@ -24,6 +25,7 @@ class Forest:
     shares: Array  # leaves by classes
     form: Literal["forest"] = "forest"
     alike: Array | None = None  # per leaf, its row of `shares`, if leaves that are alike share one
+    counts: Array | None = None  # per leaf, its training rows
 
     @cached_property
     def _trees(self) -> list[Any]:
@@ -67,6 +69,24 @@ class Forest:
             total += self.shares.take(self._leaf[start:].take(tree.apply(rows)), axis=0)
         return total / len(self.sizes)
 
+    def explainer(self, asked: Asked) -> Explainer:
+        inner, leaves = np.flatnonzero(self.left), np.flatnonzero(self.left == 0)
+        parents, features = np.full((2, len(self.left)), -1)
+        parents[inner + self.left[inner]] = parents[inner + self.right[inner]] = inner
+        features[inner], numbers = self.feature, np.cumsum(self.left == 0) - 1
+        values = self.shares[self._leaf[leaves], -1 if asked.output is None else asked.output]
+        counts = np.ones(len(leaves)) if self.counts is None else self.counts
+        of_leaves, base = along_paths(
+            Nodes(parents, features, leaves, values / len(self.sizes), counts), asked.onto
+        )
+
+        def parts(rows: np.ndarray) -> Parts:
+            rows = np.ascontiguousarray(rows, dtype=np.float32)
+            nodes = np.column_stack([tree.apply(rows) for tree in self._trees]) + self._starts
+            return Parts(of_leaves(numbers[nodes]), base, "identity")
+
+        return parts
+
 
 def _small(numbers: np.ndarray) -> np.ndarray:
     return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
@@ -94,4 +114,5 @@ def forest_of(trees: list[Any]) -> Forest:
     cut = np.where(cut > exact, np.nextafter(cut, np.float32(-np.inf)), cut)
     sizes, feature = np.array([tree.node_count for tree in trees]), joined("feature")[splits]
     shares, alike = _distinct(np.concatenate([t.value[t.children_left < 0, 0] for t in trees]))
-    return Forest(sizes, left, right, _small(feature), cut, shares, alike=alike)
+    counts = _small(np.ceil(joined("weighted_n_node_samples")[~splits]).clip(1).astype(int))
+    return Forest(sizes, left, right, _small(feature), cut, shares, alike=alike, counts=counts)

@@ -12,12 +12,13 @@ from scipy import linalg
 from sklearn.base import is_regressor
 
 from bakeoff.bundle import Array
+from bakeoff.model.learners.parts import Asked, Explainer, Parts, secant
 from bakeoff.model.learners.scikit import Layers, Scikit
 
 _LANDMARKS = 600
 _ROUNDS = 3
 _REACH = 0.85  # of the root mean square distance between rows
-_AT_ONCE = 2_000  # rows
+_AT_ONCE = 200  # rows
 
 
 def distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -39,6 +40,29 @@ class Kernel:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         parts = np.array_split(rows @ self.stretch, len(rows) // _AT_ONCE + 1)
         return np.vstack([self.linear(nearness(distances(part, self.landmarks))) for part in parts])
+
+    def explainer(self, asked: Asked) -> Explainer:
+        """The rescale rule again: a squared distance is a sum over the inputs."""
+        toward, usual = self.linear.toward(asked.output), asked.usual @ self.stretch
+        slopes, before = self.linear.slopes[0] @ toward, distances(usual[None], self.landmarks)
+        base = float(nearness(before)[0] @ slopes + self.linear.intercepts[0] @ toward)
+
+        def pull(now: np.ndarray) -> np.ndarray:
+            apart = distances(now, self.landmarks)
+            gains = slopes * secant(nearness(apart) - nearness(before), apart**2 - before**2)
+            return np.asarray(
+                gains.sum(axis=1)[:, None] * (now + usual) - 2 * gains @ self.landmarks
+            )
+
+        def parts(rows: np.ndarray) -> Parts:
+            pulls = np.vstack(
+                list(map(pull, np.array_split(rows @ self.stretch, len(rows) // _AT_ONCE + 1)))
+            )
+            return Parts(
+                (rows - asked.usual) * (pulls @ self.stretch.T) @ asked.onto, base, self.linear.link
+            )
+
+        return parts
 
 
 def _spread(rows: np.ndarray) -> float:

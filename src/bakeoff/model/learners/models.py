@@ -13,13 +13,16 @@ from bakeoff.model.learners.catboost import CatBoost
 from bakeoff.model.learners.kernel import Kernels
 from bakeoff.model.learners.lightgbm import LightGBM
 from bakeoff.model.learners.net import Net
+from bakeoff.model.learners.own import RAW, Own
 from bakeoff.model.learners.parameters import main_names, overlaid
 from bakeoff.model.learners.scikit import Scikit
 from bakeoff.model.learners.xgboost import XGBoost
+from bakeoff.own import SUFFIX
 
 BASELINE = "baseline"
 PERSISTENCE = "same_as_last_period"
 BLEND = "blend"
+OWN = "own.estimator"  # a candidate that carries the user's estimator
 
 _LEARNERS = {
     "sklearn": Scikit(),
@@ -47,6 +50,19 @@ class ModelKind:
     @property
     def learner(self) -> Learner:
         return self.adapter or _LEARNERS.get(self.library, _LEARNERS["sklearn"])
+
+    @property
+    def is_linear(self) -> bool:
+        return self.encoding == "scaled" and self.path.startswith(
+            (_LINEAR, "sklearn.discriminant_analysis.Linear")
+        )
+
+    def monotone_params(self, signs: list[int]) -> dict[str, Any] | None:
+        """None if it cannot obey. A linear model instead drops an input of the wrong sign."""
+        if self.is_linear:
+            return {}
+        listed = self.library in _LEARNERS and self.encoding != "scaled" and not self.adapter
+        return self.learner.monotone_params(self.path.rpartition(".")[2], signs) if listed else None
 
     def overlaid(self, ours: Mapping[str, Any], stated: Mapping[str, Any]) -> dict[str, Any]:
         """The parameters of both, under their main names."""
@@ -162,6 +178,8 @@ def model_for(name: str, *, amounts: bool) -> str:
 def find_model(name: str) -> ModelKind:
     if found := MODELS.get(name) or REGRESSORS.get(name):
         return found
+    if name == OWN or name.endswith(SUFFIX):
+        return ModelKind(OWN, RAW, 9, 2, adapter=Own())
     if "." not in name:
         names = [*MODELS, *(each for each in REGRESSORS if AMOUNTS not in each)]
         raise InputError(f"There is no model {quote(name)}. {suggest(name, names)}")
@@ -195,6 +213,8 @@ def takes_weights(name: str) -> bool:
 def check_params(name: str, params: Mapping[str, Any]) -> None:
     """Refuse a parameter that the model does not have, before anything is fitted."""
     model = find_model(name)
+    if model.path == OWN:  # its parameters are checked as it is made
+        return
     kind = _estimator_class(model)
     known = model.learner.parameters(kind) | set(main_names(model.library))
     if takes_weights(name) and name not in REGRESSORS:

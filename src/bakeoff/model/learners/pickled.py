@@ -12,7 +12,7 @@ import numpy as np
 from bakeoff.bundle import file_of
 from bakeoff.errors import InputError
 from bakeoff.model.learners.base import amounts_of, scores_of
-from bakeoff.model.libraries import check_versions, versions_of
+from bakeoff.model.libraries import check_versions, python_version, versions_of
 
 # Nothing says that an estimator can predict in two threads, and some of scikit-learn's change the
 # process's warning filters as they do.
@@ -42,14 +42,18 @@ class Pickled:
 
 
 def pickled(estimator: Any, amounts: bool) -> Pickled:
+    import cloudpickle
+
     modules = set()
 
-    class Watching(pickle.Pickler):
+    class Watching(cloudpickle.Pickler):
         def reducer_override(self, thing: Any) -> Any:
             modules.update({type(thing).__module__, getattr(thing, "__module__", None)})
-            return NotImplemented
+            return super().reducer_override(thing)
 
     file = io.BytesIO()
     Watching(file, protocol=5).dump(estimator)
     libraries = versions_of({m for m in modules if isinstance(m, str)})
+    if b"cloudpickle" in file.getvalue():  # it holds code, which only one Python can run
+        libraries |= versions_of({"cloudpickle"}) | python_version()
     return Pickled(file.getvalue(), libraries, amounts=amounts)

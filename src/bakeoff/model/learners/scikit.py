@@ -12,6 +12,7 @@ from scipy.special import expit, softmax
 from bakeoff.bundle import Array
 from bakeoff.model.learners.base import Learner, amounts_of, both_classes, from_margins
 from bakeoff.model.learners.forest import Forest, forest_of
+from bakeoff.model.learners.parts import Asked, Explainer, Link, Parts, secant
 from bakeoff.task.losses import Loss
 
 _ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -42,6 +43,41 @@ class Layers:
             return from_margins(rows if rows.shape[1] > 1 else rows[:, 0])
         return softmax(rows, axis=1) if rows.shape[1] > 1 else both_classes(expit(rows[:, 0]))
 
+    def toward(self, output: int | None) -> np.ndarray:
+        """The weights of the outputs in the score that is explained."""
+        outputs = len(self.intercepts[-1])
+        return np.ones(1) if outputs == 1 else np.eye(outputs)[output or 0] - 1 / outputs
+
+    @property
+    def link(self) -> Link:
+        return (
+            "identity"
+            if self.output == "amount"
+            else "log"
+            if self.output == "logarithm"
+            else "logit"
+        )
+
+    def explainer(self, asked: Asked) -> Explainer:
+        """DeepLIFT's rescale rule (Shrikumar and others, 2017). With one layer, that is SHAP."""
+        activate, toward = _ACTIVATIONS[self.activation], self.toward(asked.output)
+
+        def parts(rows: np.ndarray) -> Parts:
+            now, usual, gains = rows, asked.usual, []
+            for slopes, intercepts in zip(self.slopes[:-1], self.intercepts, strict=False):
+                now, usual = now @ slopes + intercepts, usual @ slopes + intercepts
+                gains.append(secant(activate(now) - activate(usual), now - usual))
+                now, usual = activate(now), activate(usual)
+            base, pull = (
+                (usual @ self.slopes[-1] + self.intercepts[-1]) @ toward,
+                self.slopes[-1] @ toward,
+            )
+            for slopes, gain in zip(self.slopes[-2::-1], gains[::-1], strict=True):
+                pull = (pull * gain) @ slopes.T
+            return Parts(pull * (rows - asked.usual) @ asked.onto, float(base), self.link)
+
+        return parts
+
 
 class Scikit(Learner):
     """Also serves any estimator that follows scikit-learn's conventions."""
@@ -65,6 +101,9 @@ class Scikit(Learner):
         if "n_jobs" in self.thread_params(type(estimator), 1):
             estimator.n_jobs = 1  # or it would add its trees up in the order that they finish
         return estimator
+
+    def monotone_params(self, name: str, signs: list[int]) -> dict[str, Any] | None:
+        return {"monotonic_cst": signs} if name.startswith((*_FORESTS, "HistGradient")) else None
 
     def loss_params(self, name: str, loss: Loss) -> dict[str, Any]:
         boosts = {"HistGradientBoostingRegressor": "quantile", "GradientBoostingRegressor": "alpha"}

@@ -9,6 +9,7 @@ import numpy as np
 
 from bakeoff.bundle import file_of
 from bakeoff.model.learners.base import Learner, amounts_of, both_classes
+from bakeoff.model.learners.parts import Asked, Explainer, Parts, of_library
 from bakeoff.task.losses import Loss
 
 
@@ -27,6 +28,17 @@ class XGBoostTrees:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         return (amounts_of if self.amounts else both_classes)(self._booster.inplace_predict(rows))
 
+    def explainer(self, asked: Asked) -> Explainer:
+        import xgboost
+
+        def parts(rows: np.ndarray) -> Parts:
+            shap = self._booster.predict(
+                xgboost.DMatrix(rows, nthread=1), pred_contribs=True, approx_contribs=True
+            )
+            return of_library(shap, asked, self(rows[:1]) if self.amounts else None)
+
+        return parts
+
 
 class XGBoost(Learner):
     def thread_params(self, kind: Any, threads: int) -> dict[str, Any]:
@@ -41,6 +53,9 @@ class XGBoost(Learner):
         self, estimator: Any, rows: np.ndarray, rounds: Sequence[int]
     ) -> list[np.ndarray]:
         return [estimator.predict_proba(rows, iteration_range=(0, number)) for number in rounds]
+
+    def monotone_params(self, name: str, signs: list[int]) -> dict[str, Any] | None:
+        return {"monotone_constraints": tuple(signs), "booster": "gbtree"}
 
     def loss_params(self, name: str, loss: Loss) -> dict[str, Any]:
         if loss.metric == "tweedie_deviance":

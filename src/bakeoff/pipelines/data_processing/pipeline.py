@@ -16,12 +16,20 @@ def create_pipeline() -> Pipeline:
             node(
                 nodes.encode_labels,
                 ["derived_columns", "observations", "timeline", "labelling"],
-                ["table", "target", "columns", "derive", "split", f"goal.metric{HINT}"],
+                [
+                    "table",
+                    "target",
+                    "columns",
+                    "derive",
+                    "split",
+                    f"goal.metric{HINT}",
+                    f"report.segments{HINT}",
+                ],
             ),
             node(
                 nodes.split_table,
                 [*sides, "problem"],
-                ["target", "split", "goal.gain", "goal.of_amounts", "seed"],
+                ["target", "split", "goal.gain", "goal.of_amounts", "goal.function", "seed"],
             ),
             node(
                 nodes.audit_columns,

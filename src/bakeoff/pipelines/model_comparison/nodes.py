@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import pandas as pd
 
 from bakeoff.audit.columns import Audit
 from bakeoff.recipe import Recipe
 from bakeoff.report.facts import RunFacts
 from bakeoff.search import folds
-from bakeoff.search.candidates import stated_candidates
+from bakeoff.search.candidates import stated_candidates, wants_blend
 from bakeoff.search.compare import SearchResult, compare
+from bakeoff.search.constraint import best_of, cost_of
 from bakeoff.search.portfolio import portfolio
 from bakeoff.search.setup import open_race
 from bakeoff.search.stakes import with_stakes
@@ -35,4 +38,11 @@ def compare_models(
     candidates = stated or portfolio(train, audit.columns, task, recipe.search.effort)
     with open_race(train_features, train, fold_roles, audit, recipe, run_facts.started) as race:
         compared = compare(race, candidates, train)
+    if any(column.monotone for column in audit.columns) and not race.out_of_time:
+        free = replace(audit, columns=[replace(column, monotone=0) for column in audit.columns])
+        blended = wants_blend(recipe.search)
+        with open_race(train_features, train, fold_roles, free, recipe, run_facts.started) as again:
+            rival = best_of(again, compare(again, candidates, train).trials, blended=blended)
+        cost = cost_of(rival, best_of(race, compared.trials, blended=blended), race.scorer)
+        compared = replace(compared, constraint_cost=cost)
     return compared, predictions_frame(race.predictions, race.scorer)

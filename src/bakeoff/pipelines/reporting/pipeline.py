@@ -22,10 +22,11 @@ def create_pipeline() -> Pipeline:
                 ["model", "assessment", "test_predictions", "drivers"],
                 ["preprocess", "split", "folds", "goal", "ship.refit", "report.thresholds", "run"],
             ),
+            node(nodes.review_segments, "segments", ["goal", "report.segments"]),
             node(
                 nodes.summarise_run,
                 ["summary", "leaderboard", "metrics_table", "metric_ranks"],
-                ["goal", "report.every_model"],
+                ["goal", "split", "columns", "report.every_model", "run"],
             ),
             node(nodes.draw_plots, _datasets(SEARCH_PLOTS + MODEL_PLOTS)),
             node(nodes.report_search, "search_section", more=_datasets(SEARCH_PLOTS)),

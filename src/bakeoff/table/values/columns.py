@@ -19,9 +19,7 @@ from bakeoff.table.values.units import MULTIPLIERS
 
 UNSEEN = -1.0
 FEW_LEVELS = 42
-AS_WRITTEN = (
-    " (as written)"  # after a wordy category's name: its cells, for the words of new labels
-)
+AS_WRITTEN = " (as written)"  # after a category's name: its cells, if some labels are new
 _WORDS_PER_LABEL = 1.5
 _FEW_CELLS = 32
 _CLEAR_NUMBER = re.compile(r"-?\d+|-?(?!\d{1,3}\.\d{3}$)\d+\.\d+", re.ASCII)
@@ -71,6 +69,9 @@ class Column:
     calendar: Calendar | None = None
     unit: str = ""
     lone_comma: bool = False  # in the file at hand, 1,234 has a decimal comma
+    monotone: int = (
+        0  # 1 if the second class, or the amount, may only rise with it; -1 if only fall
+    )
 
     @property
     def has_levels(self) -> bool:

@@ -1,0 +1,38 @@
+"""Count the attempts on one set of held-out rows, which choosing by them wears out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.findings import Finding
+from bakeoff.task.observations import Observations
+
+_MARKS = 24
+_WORN = 5  # attempts; the best of five equal models looks over a standard error better than it is
+
+
+@dataclass(frozen=True)
+class Attempt:
+    marks: list[int]  # the least hashes of its held-out rows, which like sets of rows share
+    score: float | None
+
+
+def marks_of(rows: Observations) -> list[int]:
+    hashes = pd.util.hash_pandas_object(
+        pd.DataFrame({"row": rows.row, "outcome": rows.outcome}), index=False
+    )
+    return list((np.sort(hashes.to_numpy())[:_MARKS] % 2**32).tolist())
+
+
+def count_attempts(this: Attempt, earlier: Iterable[Attempt]) -> tuple[int, list[Finding]]:
+    """A run that only repeats another, to the last digit, is no new attempt."""
+    same = (e for e in earlier if 2 * len({*e.marks} & {*this.marks}) > len(this.marks))
+    attempts = len({each.score for each in (this, *same)})
+    message = (
+        f"These held-out rows have now tested {attempts} attempts. If you pick the best by their "
+        "figures, those will flatter it. Choose by the folds, as the leaderboard and bakeoff "
+        "compare give them, and confirm on new rows."
+    )
+    return attempts, [Finding("attempts", [], message)] if attempts >= _WORN else []

@@ -1,0 +1,66 @@
+"""Ask the model what it would say if one column were otherwise."""
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.model.estimator import StoredEstimator
+from bakeoff.model.features.operations import Feature
+from bakeoff.model.spec import Model
+from bakeoff.search.pool import Pool
+
+MOST_COLUMNS = 40
+
+
+def inputs_of(model: Model, estimator: StoredEstimator) -> list[Feature]:
+    return model.encodings[estimator.encoding].outputs(model.features.outputs)
+
+
+def by_source(inputs: list[Feature], values: np.ndarray) -> pd.Series:
+    """Shares of their total size. A feature of several columns is theirs in equal parts."""
+    pairs = zip(inputs, np.abs(values), strict=True)
+    names, sizes = zip(
+        *((n, size / (1 + len(f.others))) for f, size in pairs for n in (f.source, *f.others)),
+        strict=True,
+    )
+    return pd.Series(sizes).groupby(list(names)).sum() / max(sum(sizes), 1e-12)
+
+
+def main_columns(model: Model, alone: dict[str, float]) -> list[str]:
+    """Every column or, in a wide table, those that the estimators themselves weigh most."""
+    if len(alone) <= MOST_COLUMNS:
+        return list(alone)
+    weight = pd.Series(alone) * 1e-3
+    for estimator in model.estimators:
+        if own := estimator.weights:
+            weight = weight.add(by_source(inputs_of(model, estimator), own.values), fill_value=0)
+    return list(weight.nlargest(MOST_COLUMNS).index)
+
+
+def with_each(
+    pool: Pool, frame: pd.DataFrame, changes: list[tuple[str, object]]
+) -> list[np.ndarray]:
+    """The forecast for the frame under each change of one column, in a few large calls."""
+    model: Model = pool.shared
+    size = max(min(6_000_000 // frame.size, -(-len(changes) // 2)), 1)
+
+    def scored(_: Model, start: int) -> list[np.ndarray]:
+        copies = [frame.assign(**{name: values}) for name, values in changes[start : start + size]]
+        return np.split(model.without_range(pd.concat(copies, ignore_index=True)), len(copies))
+
+    return [each for part in pool.map(scored, range(0, len(changes), size)) for each in part]
+
+
+def shuffled(
+    pool: Pool, frame: pd.DataFrame, names: list[str]
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The frame's forecast as it is, and with each column shuffled in turn."""
+    order = np.random.default_rng(0).permutation(len(frame))
+    changes: list[tuple[str, object]] = [(names[0], frame[names[0]].array)]
+    changes += [(name, frame[name].array[order]) for name in names]
+    plain, *others = with_each(pool, frame, changes)
+    return plain, others
+
+
+def moves(model: Model, plain: np.ndarray, others: list[np.ndarray]) -> list[float]:
+    """How far each change moves the scores, on average."""
+    return [float(np.abs(other - plain)[:, : model.task.outputs].mean()) for other in others]

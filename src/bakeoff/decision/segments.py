@@ -1,0 +1,69 @@
+"""The held-out figures for each value of the columns that a reviewer asks about."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.decision.evaluation import held_out_figures
+from bakeoff.decision.evidence import Evidence
+from bakeoff.decision.intervals import Bootstrap, Forecast
+from bakeoff.decision.summary import SegmentRecord
+from bakeoff.table.values import cells
+from bakeoff.table.values.columns import VOCABULARY, Notation
+from bakeoff.task.amounts import as_amounts
+from bakeoff.task.metrics import Scored
+
+_FEW_NUMBERS = 12  # a number with more values is cut into quarters
+_MOST_VALUES = 40  # the rarer ones count as one
+_DRAWS = 400
+
+
+def _values(column: pd.Series, notation: Notation) -> Iterator[tuple[str, np.ndarray]]:
+    """Each with its rows."""
+    empty, levels = np.asarray(cells.as_text(column) == ""), cells.spellings(column)
+    if len(levels) > _FEW_NUMBERS and (amounts := as_amounts(column, notation, VOCABULARY)):
+        empty = np.isnan(values := amounts.encode(column))
+        edges = np.nanquantile(values, [0.25, 0.5, 0.75], method="lower")
+        quarters = np.where(empty, -1, np.searchsorted(edges, values))
+        for rows in (quarters == at for at in np.unique(quarters[~empty])):
+            ends = (amounts.written.show(end) for end in (values[rows].min(), values[rows].max()))
+            yield " to ".join(dict.fromkeys(ends)), rows
+    else:
+        (positions, keys), main = cells.keyed(column), levels.nlargest(_MOST_VALUES, "rows").index
+        for key in (key for key in levels.index if key in main):
+            yield levels["label"][key], positions == keys.get_loc(key)
+        if len(levels) > len(main):
+            yield f"({len(levels) - len(main):,} others)", ~keys.isin(main)[positions] & ~empty
+    if empty.any():
+        yield "(empty)", empty
+
+
+def _calibration(scored: Scored) -> np.ndarray:
+    """The mean prediction less the mean outcome. With more classes, of the predicted class."""
+    task, labels = scored.truth.task, scored.truth.labels
+    happened = labels if task.outputs == 1 else labels == task.focus(scored.scores)
+    return scored.mean(task.main_score(scored.scores) - happened)
+
+
+def find_segments(
+    columns: pd.DataFrame, evidence: Evidence, clusters: np.ndarray, notation: Notation
+) -> list[SegmentRecord]:
+    # A stated prevalence holds for all rows together, and not within each segment.
+    truth = replace(evidence.truth, weights=evidence.truth.weigh()[0], prevalence=None)
+    more = {"calibration": _calibration}
+    if evidence.threshold is not None:
+        more["flagged"] = lambda scored: scored.mean(scored.predicted == truth.acted_on)
+    found = []
+    for name, column in columns.items():
+        for value, rows in _values(column, notation):
+            own = pd.factorize(clusters[rows])[0]
+            bootstrap = Bootstrap(
+                truth.take(rows), own if own.max() > 1 else np.arange(len(own)), draws=_DRAWS
+            )
+            forecast = Forecast(evidence.probabilities[rows], evidence.threshold)
+            test = held_out_figures(bootstrap, forecast)
+            test |= {key: bootstrap.interval(forecast, of)._asdict() for key, of in more.items()}
+            found.append(SegmentRecord(column=str(name), value=value, rows=len(own), test=test))
+    return found
