@@ -15,7 +15,7 @@ from sklearn import compose, linear_model, pipeline, preprocessing
 import bakeoff
 from bakeoff.model.learners.models import MODELS, REGRESSORS
 from bakeoff.recipe import Part, Recipe
-from bakeoff.task.metrics import METRICS
+from bakeoff.task.metrics import DESCRIPTIVE, METRICS
 
 TABLE = customers(400).rename(columns={"renewed": "churned"})
 
@@ -73,7 +73,7 @@ def test_the_reference_gives_every_setting_model_and_metric_as_code_in_its_secti
     }
     code["scoring"] += code["table"]  # it takes those keys for reading
     wanted = [(path[0], path[-1]) for path in settings_of(Recipe)]
-    wanted += [("goal", name) for name in METRICS if name != "coverage"]
+    wanted += [("goal", name) for name in METRICS if name not in DESCRIPTIVE]
     wanted += [("search", name) for name, model in MODELS.items() if model.path]
     wanted += [("search", name) for name in REGRESSORS if ":" not in name]
     named = {

@@ -98,6 +98,14 @@ test_features:
   <<: *parquet
   filepath: 04_feature/test_features.parquet
   metadata: *in_feature
+train_marks:
+  <<: *parquet
+  filepath: 04_feature/train_marks.parquet
+  metadata: *in_feature
+test_marks:
+  <<: *parquet
+  filepath: 04_feature/test_marks.parquet
+  metadata: *in_feature
 
 fold_roles:
   <<: *parquet

@@ -1,7 +1,13 @@
 """Which model should I ship for this table, how should I act on it, and how well will it do?"""
 
-from bakeoff.api import Result, compare, export, load, load_model, run, score
+from bakeoff import api
+from bakeoff.api import Result
 from bakeoff.errors import BrokenBatchError, InputError, NotLiveError, UnreachableError
+from bakeoff.keywords import from_python
+
+run, score, load = from_python(api.run), from_python(api.score), from_python(api.load)
+compare, outcomes = from_python(api.compare), from_python(api.outcomes)
+export, load_model = from_python(api.export), from_python(api.load_model)
 
 __version__ = "0.1.0"
 __all__ = [
@@ -14,6 +20,7 @@ __all__ = [
     "export",
     "load",
     "load_model",
+    "outcomes",
     "run",
     "score",
 ]

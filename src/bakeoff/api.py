@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bakeoff.access import access_of
-from bakeoff.errors import InputError, NotLiveError
+from bakeoff.errors import InputError, NotLiveError, quote, suggest
+from bakeoff.keywords import with_keywords
 from bakeoff.options import apply_options, default_folder, section
 from bakeoff.runs.folder import Folder, folder_at
 from bakeoff.runs.own_files import as_options
@@ -214,19 +215,48 @@ def score(
     assert predictions is not None
     predictions.attrs = report
     for finding in report["findings"]:
-        warnings.warn(finding["message"], stacklevel=2)
+        warnings.warn(with_keywords(finding["message"]), stacklevel=3)
     return predictions
 
 
-def export(folder: PathLike, out: PathLike, run: str | None = None) -> Path:
+def outcomes(folder: PathLike, labels: PathLike | pd.DataFrame, **options: Any) -> Answer:
+    """Join late labels to the predictions that were issued. It takes the command's options."""
+    from bakeoff.recipe import Outcomes
+    from bakeoff.runs.outcomes import add_outcomes
+    from bakeoff.runs.readers import readers_of
+    from bakeoff.search.pool import one_quiet_thread
+
+    given = {name: value for name, value in options.items() if value is not None}
+    if wrong := [name for name in given if name not in Outcomes.model_fields]:
+        raise InputError(
+            f"There is no option {quote(wrong[0])}. {suggest(wrong[0], Outcomes.model_fields)}"
+        )
+    found, frames = folder_at(folder), _place(labels, "labels", given, "path")
+    settings = Outcomes(**given)
+    with one_quiet_thread():
+        access = readers_of(settings, found.path)
+        return Answer(add_outcomes(found, frames.get("labels", settings.path), settings, access))
+
+
+def export(
+    folder: PathLike, out: PathLike, run: str | None = None, *, format: str | None = None
+) -> Path:
     """Write the model as a folder for `load_model`, and return that folder.
 
     If `out` ends in .pkl, write one pickle that needs no bakeoff, and return its requirements file.
+    With `format="mlflow"`, write a folder that `mlflow models serve` serves.
     """
     place, stored = _local(out, "An exported model"), load(folder, run)._run
     from bakeoff.runs.export import PICKLES, save_folder, save_pickle
 
     access = access_of(stored.path("model"), place)
+    if format not in (None, "mlflow"):
+        raise InputError(f"There is no format {quote(format)}. The only other one is mlflow.")
+    if format:
+        from bakeoff.runs.tracking import save_mlflow_model
+
+        save_mlflow_model(stored.model, place, access)
+        return place
     if place.suffix in PICKLES:
         return save_pickle(stored.model, place, access)
     save_folder(stored.model, place, access)

@@ -14,7 +14,7 @@ import click
 
 from bakeoff import __version__, api
 from bakeoff.errors import InputError, NotLiveError, count
-from bakeoff.runs.folder import folder_at
+from bakeoff.runs.folder import Folder, folder_at
 from bakeoff.runs.stored import StoredRun
 from bakeoff.urls import with_safe_urls
 
@@ -97,6 +97,9 @@ def bakeoff() -> None:
 @click.option(
     "--keep", metavar="COLUMN", multiple=True, help="Use this column whatever the audit finds."
 )
+@click.option(
+    "--id", metavar="COLUMN", multiple=True, help="No feature, but copied into predictions."
+)
 @click.option("--test", metavar="TABLE", help="Held-out rows; all of TABLE is then for training.")
 @click.option(
     "--time", metavar="COLUMN", help="Hold out the latest rows, and validate in time order."
@@ -141,6 +144,7 @@ def bakeoff() -> None:
     type=click.Choice(["owner", "group", "anyone"]),
     help="Who may read the run's files. Default: whoever may read TABLE.",
 )
+@click.option("--mlflow", metavar="URI", help="Also record the run there.")
 @click.option("--budget", type=float, metavar="SECONDS", help="Bound the whole command's time.")
 @click.option("--jobs", type=int, metavar="N", help="Fits at a time. Default: one per core.")
 @click.option("--seed", type=int, metavar="N", help="Seed of the split, the folds and the models.")
@@ -175,6 +179,9 @@ def run(table: str | None, as_json: bool, **options: Any) -> None:
 @_flag("--explain", help="Add each row's three main reasons.")
 @click.option("--top", metavar="500|10%", help="Write only the highest rows, best first.")
 @click.option("--jobs", type=int, metavar="N", help="Cores to use. Default: all.")
+@click.option(
+    "--no-record", "record", flag_value=False, default=None, help="Keep no record for late labels."
+)
 @_flag("--force", help="Score a batch that looks broken.")
 @click.option(
     "--accept", metavar="COLUMN", multiple=True, help="Do not check this column. May be repeated."
@@ -226,6 +233,23 @@ def compare(folder: str, first: str, second: str, as_json: bool) -> None:
     _answer(api.compare(api.load(folder, first), api.load(folder, second)), as_json)
 
 
+@bakeoff.command()
+@_folder
+@click.argument("labels")
+@click.option("--label", metavar="COLUMN", help="Of the labels. Default: the target's name.")
+@click.option(
+    "--date", metavar="COLUMN", help="Give each label to the last scoring of its id by then."
+)
+@click.option(
+    "--batch", metavar="ID", help="The one batch that they are for, by its id or its table."
+)
+@_reading
+@_json
+def outcomes(folder: str, labels: str, as_json: bool, **options: Any) -> None:
+    """Join late LABELS to the predictions that were issued, and judge each batch."""
+    _answer(api.outcomes(folder, labels, **options), as_json)
+
+
 def _answer(found: Mapping[str, Any], as_json: bool) -> None:
     from bakeoff import terminal
 
@@ -244,6 +268,7 @@ def promote(folder: str, run_id: str) -> None:
     chosen = StoredRun(found, found.find(run_id))
     card = chosen.model.card  # one that cannot be loaded must not go live
     found.promote(chosen.id)
+    _write_history(found)
     click.echo(f"Run {chosen.id} is live.")
     if card and card.caution:
         click.echo(card.caution, err=True)
@@ -272,14 +297,21 @@ def convert(folder: str) -> None:
 @click.option(
     "--keep", type=click.IntRange(1), default=5, show_default=True, help="Newest runs to keep."
 )
-def prune(folder: str, keep: int) -> None:
+@click.option(
+    "--wait",
+    type=click.FloatRange(0),
+    metavar="DAYS",
+    help="For a batch's labels. Default: for ever.",
+)
+def prune(folder: str, keep: int, wait: float | None) -> None:
     """Delete old runs from DIR. The live run always stays."""
     from bakeoff.runs import prune as pruning
 
     found = folder_at(folder)
     if not found.homes():
         raise InputError(f"{folder} holds no runs.")
-    removed, freed = pruning.prune(found, keep)
+    removed, freed = pruning.prune(found, keep, wait)
+    _write_history(found)
     click.echo(f"Removed {count(len(removed), 'run')} and freed {freed / 1e6:,.1f} MB.")
 
 
@@ -289,10 +321,17 @@ def prune(folder: str, keep: int) -> None:
     "--out", metavar="FOLDER", required=True, help="Or a .pkl file, for use without bakeoff."
 )
 @_run
-def export(folder: str, out: str, run: str | None) -> None:
+@click.option("--format", type=click.Choice(["mlflow"]), help="For mlflow models serve.")
+def export(folder: str, out: str, run: str | None, format: str | None) -> None:
     """Write the live model of DIR, for bakeoff.load_model."""
-    written = api.export(folder, out, run)
+    written = api.export(folder, out, run, format=format)
     click.echo(f"Wrote {out}" + ("." if written.is_dir() else f" and its requirements, {written}."))
+
+
+def _write_history(folder: Folder) -> None:
+    from bakeoff.runs.history import write_history
+
+    write_history(folder)
 
 
 def main() -> None:

@@ -4,14 +4,13 @@ import base64
 import io
 import json
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NewType
 
 import fsspec
 import pandas as pd
 from kedro.io import AbstractDataset, AbstractVersionedDataset, DatasetError, Version
 from kedro.io.core import get_filepath_str, get_protocol_and_path
 from kedro.utils import load_obj
-from kedro_datasets._typing import ImagePreview, JSONPreview, TablePreview
 
 from bakeoff import bundle
 from bakeoff.errors import InputError
@@ -21,6 +20,11 @@ from bakeoff.model.wrapper import TableModel
 from bakeoff.table.synthetic import marketing_list
 from bakeoff.task.observations import Observations
 from bakeoff.urls import is_url, with_safe_urls
+
+# kedro-viz knows a preview's kind by the name of its type.
+ImagePreview = NewType("ImagePreview", str)
+JSONPreview = NewType("JSONPreview", str)
+TablePreview = NewType("TablePreview", dict[str, Any])
 
 
 class BundleDataset(AbstractVersionedDataset[Any, Any]):

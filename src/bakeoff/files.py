@@ -31,6 +31,17 @@ def publish(staged: Path, path: Path) -> None:
     staged.replace(path)
 
 
+def write_anew(path: Path, content: bytes, access: Access) -> None:
+    """Unlike `write_whole`, this takes no permissions from a file that it replaces."""
+    staged = path.with_name(staged_name(path.name))
+    try:
+        with access.create(staged) as file:
+            file.write(content)
+        publish(staged, path)
+    finally:
+        staged.unlink(missing_ok=True)
+
+
 def write_whole(path: Path, content: bytes, access: Access = ANYONE) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     staged = path.with_name(staged_name(path.name))

@@ -37,6 +37,7 @@ CHECKS = {
     "derived": "Filtered rows and derived columns",
     "models": "Models that failed or were left out",
     "budget": "The time budget",
+    "mlflow": "Recording in MLflow",
 }
 MISSED = "missed"
 # Settle these before a launch: the verdict opens with them.

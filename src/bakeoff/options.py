@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bakeoff.errors import InputError, quote, suggest
@@ -22,6 +22,7 @@ PLACES = {
     "decimal": "table.decimal",
     "dates": "table.dates",
     "drop": "columns.drop",
+    "id": "columns.ids",
     "keep": "columns.keep",
     "monotone": "columns.monotone",
     "time": "split.time",
@@ -47,6 +48,7 @@ PLACES = {
     "require_live": "ship.require_live",
     "segment": "report.segments",
     "name": "run.name",
+    "mlflow": "run.mlflow",
     "readers": "run.readers",
     "out": "run.out",
     "jobs": "run.jobs",
@@ -63,6 +65,15 @@ def section(settings: dict[str, Any], name: str) -> dict[str, Any]:
             f"The recipe's {quote(name)} must be a section of keys, not {quote(found)}."
         )
     return found
+
+
+def flat(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for section, part in settings.items():
+        yield from (
+            ((f"{section}.{k}", v) for k, v in part.items())
+            if isinstance(part, dict)
+            else [(section, part)]
+        )
 
 
 def _listed(names: Any) -> list[Any]:
@@ -118,7 +129,7 @@ def apply_options(settings: dict[str, Any], options: Mapping[str, Any]) -> None:
                 f"There is no option {quote(name)}. {suggest(name, [*PLACES, 'seed'])}"
             )
         home, key = PLACES[name].split(".")
-        if name in ("drop", "keep", "mix", "segment"):
+        if name in ("drop", "keep", "id", "mix", "segment"):
             value = _listed(section(settings, home).get(key) or []) + _listed(value)
         elif name == "monotone":
             value = (section(settings, home).get(key) or {}) | _directions(value)

@@ -158,9 +158,9 @@ def test_groups_widen_the_interval():
 def test_the_drivers_are_the_columns_that_made_the_target(trained):
     drivers = dataset(trained, "drivers")
     assert list(drivers["importance"])[-1] == "visits"
-    directions = {effect["column"]: effect["direction"] for effect in drivers["effects"]}
+    directions = {effect["column"]: effect["sentence"] for effect in drivers["effects"]}
     assert ("likelier" in directions["balance"], "rarer" in directions["age"]) == (True, True)
-    assert directions["region"].endswith("north")
+    assert directions["region"].startswith("is likeliest at north,")
     coefficients = dict(drivers["weights"][0]["values"])
     assert coefficients["balance"] > 0 > coefficients["age"]
 

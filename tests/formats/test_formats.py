@@ -37,7 +37,12 @@ class Study:
 
     def assert_scores_as_it_did(self, *options):
         invoke("score", "out", self.batch, "--out", "scores.csv", "--explain", *options)
-        pd.testing.assert_frame_equal(pd.read_csv("scores.csv"), self.expected, atol=1e-7, rtol=0)
+        # Reasons are worked out at scoring, and are no part of what was stored.
+        found, expected = (
+            t.filter(regex="^(?!reason_)") for t in (pd.read_csv("scores.csv"), self.expected)
+        )
+        pd.testing.assert_frame_equal(found, expected, atol=1e-7, rtol=0)
+        assert pd.read_csv("scores.csv")["reason_1"].str.contains(" = ").mean() > 0.7
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda path: f"{path.parent.name}-{path.name[:-7]}")

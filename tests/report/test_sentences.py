@@ -115,8 +115,7 @@ def test_the_first_screen_has_the_split_the_rule_and_the_gains(train, options, w
 
 
 def test_a_blend_is_told_by_its_shares():
-    table = customers(1_500).assign(bent=lambda t: (t["age"] - 45) ** 2)
-    result = fit(table, models="logistic_regression,naive_bayes,extra_trees,blend")
+    result = fit(customers(700, 3), models=None, effort="quick")
     design = result.model.model_.design
     told = {name: int(share) for share, name in re.findall(r"(\d+)% (\w+)", result.terms["blend"])}
     shares = 100 * np.array(design.blend.weights) / sum(design.blend.weights)

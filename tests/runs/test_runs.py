@@ -99,7 +99,11 @@ def test_pruning_and_a_failed_run_delete_only_what_bakeoff_wrote(train, tmp_path
     with pytest.raises(InputError, match="planted"):
         train(customers(), out=out)
     assert "Removed 1 run " in invoke("prune", out, "--keep", 1)
-    left = [path for path in files(out) if new not in str(path) and path.name != "prune.lock"]
+    left = [
+        path
+        for path in files(out)
+        if new not in str(path) and path.name not in ("prune.lock", "history.html")
+    ]
     assert left == sorted([*(out / name for name in mine), *backup])
 
 

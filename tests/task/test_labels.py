@@ -57,7 +57,7 @@ def test_an_unusable_target_is_refused(cells, message):
 def test_gains_are_never_applied_to_a_guessed_class(train):
     table = customers().replace({"yes": "left", "no": "stayed"})
     first = train(table)
-    with pytest.raises(InputError, match="--positive"):
+    with pytest.raises(InputError, match="positive="):
         train(table, gain="tp=1", out=first.out)
 
 

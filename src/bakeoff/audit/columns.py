@@ -18,6 +18,7 @@ from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.findings import Finding
 from bakeoff.model.features import signal
 from bakeoff.model.features.steps import check_steps
+from bakeoff.model.memory import row_marks
 from bakeoff.model.schema import Schema
 from bakeoff.recipe import Recipe
 from bakeoff.table.derive import Timeline, ordered_column
@@ -50,6 +51,7 @@ class Audit:
     optional: list[Column] = field(default_factory=list)  # amounts of a gain, and the weight
     afterwards: list[str] = field(default_factory=list)  # amounts that come with the outcome
     in_use: InUse | None = None
+    padded: list[str] = field(default_factory=list)  # the ids with leading zeros
 
     @property
     def weight(self) -> str | None:
@@ -58,6 +60,9 @@ class Audit:
     @property
     def strongest(self) -> list[Column]:
         return sorted(self.columns, key=lambda column: -self.alone[column.name])
+
+    def marks(self, rows: pd.DataFrame, typed: pd.DataFrame) -> pd.DataFrame:
+        return pd.DataFrame({"mark": row_marks(typed, self.columns, [rows[n] for n in self.ids])})
 
     def schema(self, timeline: Timeline) -> Schema:
         target, encoding = self.task.target.column, self.reading.encoding
@@ -150,7 +155,8 @@ def audit_rows(
         raise InputError(f"The test file lacks {listing(lacking)}. Add it there, or pass --drop.")
     findings = problem.findings + about_amounts + findings
     facts = reading, task, missing, inputs, columns, ids, aside, alone, findings
-    return Audit(*facts, optional, afterwards, roles.in_use), typed[names].assign(**amounts)
+    padded = [n for n in ids if cells.is_text(rows[n]) and rows[n].str.match(r"0\d+$").any()]
+    return Audit(*facts, optional, afterwards, roles.in_use, padded), typed[names].assign(**amounts)
 
 
 def _in_two(known: Observations) -> Observations:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.batch.checks import LEANED_ON, MOST_STRAYS, check_batch
+from bakeoff.batch.issued import for_the_record, recorded
 from bakeoff.batch.performance import LabelledSample, compare_with_promise
 from bakeoff.batch.reasons import reasons
 from bakeoff.batch.sample import Sample
@@ -17,6 +18,7 @@ from bakeoff.batch.write import Destination, stage
 from bakeoff.errors import BrokenBatchError, InputError, count, option, quote
 from bakeoff.findings import Finding
 from bakeoff.model.contributions import Contributions
+from bakeoff.model.memory import id_text, row_marks
 from bakeoff.model.profile import Profile
 from bakeoff.model.schema import TypedRows
 from bakeoff.model.spec import Model
@@ -38,6 +40,7 @@ class ScoringRequest:
     settings: Scoring
     destination: Destination | None = None  # without one, the predictions are a frame
     may_be_empty: bool = False  # only where no earlier predictions are at stake
+    record: Destination | None = None  # of what is issued
 
 
 def score_table(
@@ -85,6 +88,9 @@ class Batch:
         self.parts_of = Contributions(model, profile) if self.settings.explain else None
 
     def issued(self) -> Iterator[pd.DataFrame]:
+        return recorded(self._listed(), self.request.record)
+
+    def _listed(self) -> Iterator[pd.DataFrame]:
         """A list of the highest rows says where in the table each one was."""
         if not (top := self.settings.top):
             return (chunk.drop(columns=[RANKED_BY, ROW]) for chunk in self._chunks())
@@ -126,7 +132,7 @@ class Batch:
             raise BrokenBatchError(
                 f"{request.name} looks broken, so nothing was written. "
                 f"{' '.join(finding.message for finding in broken)} Mend it, or score it as it is "
-                f"with --force (force=True).{advice}"
+                f"with --force.{advice}"
             )
         if self.without_past:
             rows = count(self.without_past, "row")
@@ -156,20 +162,30 @@ class Batch:
     def _scored(self, raw: pd.DataFrame, rows: TypedRows) -> pd.DataFrame:
         model, start = self.model, self.typed.seen
         probabilities, told = self._forecast(rows.frame)
-        self._count(rows, probabilities)
+        found = match_columns([*self.profile.ids, *model.schema.inputs], raw.columns)
+        ids = {name: raw[found[name]] for name in self.profile.ids if name in found}
+        recalled = np.zeros(len(raw), dtype=np.int8)
+        if (memory := model.card and model.card.memory) and (
+            model.schema.target in rows.raw or (ids and self.request.record)
+        ):
+            recalled = memory.recall(
+                row_marks(rows.frame, model.schema.columns, list(ids.values()))
+            )
+        self._count(rows, probabilities, recalled)
         destination = self.request.destination
         as_text = bool(destination and destination.path.suffix.lower() == ".csv")
         made = model.task.columns(probabilities, model.threshold, as_text=as_text)
         made |= {name: pd.Series(texts, dtype="str") for name, texts in told.items()}
         made[ROW] = pd.Series(start + np.arange(len(raw)))
         made[RANKED_BY] = pd.Series(model.task.ranking(probabilities))
-        found = match_columns([*self.profile.ids, *model.schema.inputs], raw.columns)
-        ids = [found[name] for name in self.profile.ids if name in found]
-        return pd.DataFrame(
-            {f"input_{n}" if n in made else n: raw[n] for n in ids} | made, copy=False
-        )
+        if self.request.record:
+            amounts = {column.name: rows.values[column.name] for column in model.schema.optional}
+            made |= for_the_record(
+                {n: id_text(x) for n, x in ids.items()}, probabilities, amounts, recalled
+            )
+        return pd.DataFrame(model.scored(raw, made), copy=False)
 
-    def _count(self, rows: TypedRows, probabilities: np.ndarray) -> None:
+    def _count(self, rows: TypedRows, probabilities: np.ndarray, recalled: np.ndarray) -> None:
         task = self.model.task
         self.without_past += int((~rows.ready).sum())
         self.typed.add(rows.frame)
@@ -187,4 +203,6 @@ class Batch:
                 break
         if (target := rows.raw.get(task.target.column)) is not None:
             weights = rows.values[self.profile.weight] if self.profile.weight else None
-            self.labelled.add_labelled(task.target, cells.as_cells(target), probabilities, weights)
+            self.labelled.add_labelled(
+                task.target, cells.as_cells(target), probabilities, weights, recalled
+            )

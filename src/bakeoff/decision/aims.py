@@ -53,7 +53,7 @@ def fit_findings(test: Test, metric: str) -> Iterator[Finding]:
         yield Finding("fit", [], message)
 
 
-def _flagged(scored: Scored) -> np.ndarray:
+def flagged(scored: Scored) -> np.ndarray:
     return scored.mean(scored.predicted == scored.truth.acted_on)
 
 
@@ -97,11 +97,11 @@ def _precision_in_reach(truth: Truth, scores: np.ndarray, aim: float) -> str:
     thresholds, counts = threshold_curve(truth, scores)
     rows = len(scores) - np.searchsorted(np.sort(scores), thresholds, "right")
     enough = rows >= min(2 * _FEWEST_FLAGGED, len(scores))
-    tp, flagged = counts.tp[enough], (counts.tp + counts.fp)[enough]
-    if (tp >= aim * flagged).any():
-        recall = tp[tp >= aim * flagged].max() / tp[-1]
+    tp, acted = counts.tp[enough], (counts.tp + counts.fp)[enough]
+    if (tp >= aim * acted).any():
+        recall = tp[tp >= aim * acted].max() / tp[-1]
         return f"On these rows, {aim:.0%} can be had only up to a recall of {recall:.0%}."
-    return f"On these rows, no threshold gives more than {(tp / flagged).max():.0%}."
+    return f"On these rows, no threshold gives more than {(tp / acted).max():.0%}."
 
 
 def _rate(bootstrap: Bootstrap, forecast: Forecast, name: str, aim: float) -> Iterator[Finding]:
@@ -121,7 +121,7 @@ def _rate(bootstrap: Bootstrap, forecast: Forecast, name: str, aim: float) -> It
 
 def _share(bootstrap: Bootstrap, forecast: Forecast, goal: Goal) -> Iterator[Finding]:
     """No threshold can part rows with equal scores, which only the final model's scores show."""
-    found, capacity = bootstrap.interval(forecast, _flagged), goal.capacity
+    found, capacity = bootstrap.interval(forecast, flagged), goal.capacity
     top = "Take the top rows by their score"
     if capacity and found.low > _OVER_CAPACITY * capacity:
         message = f"The model flags {_shown(found)} of the held-out rows, where {capacity:.0%} is"

@@ -20,6 +20,7 @@ from bakeoff.decision.status import Status, caution, decide_status
 from bakeoff.decision.training import fit_models
 from bakeoff.findings import Finding, in_order
 from bakeoff.model.learners.models import BASELINE
+from bakeoff.model.memory import Memory
 from bakeoff.model.ranges import fit_ranges
 from bakeoff.model.schema import Schema
 from bakeoff.model.spec import Blueprint, Card, Model
@@ -40,6 +41,7 @@ class Side:
 
     features: pd.DataFrame
     rows: Observations
+    marks: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class Final:
             judged, (evaluation, probabilities) = test, self._test(models, train, test)
         else:
             at, evaluation = out_of_fold["row"].to_numpy(), Evaluation()
-            judged = Side(train.features.iloc[at], train.rows.take(at))
+            judged = Side(train.features.iloc[at], train.rows.take(at), train.marks[at])
             probabilities = models[0].with_range(judged.features, probabilities_in(out_of_fold))
         figure = evaluation.tests.get(self.choice.winner, {}).get(self.recipe.goal.metric, {})
         this = Attempt(marks_of(test.rows), figure.get("value"))
@@ -99,7 +101,13 @@ class Final:
             promise = promised.get(self.choice.winner)
             trained = train.features, train.rows.truth(model.task, goal.prevalence)
             profile = make_profile(pool, trained, (probabilities, truth), self.audit, goal, promise)
-        card = Card(self.run, status, caution(self.run, status, findings), profile)
+        card = Card(
+            self.run,
+            status,
+            caution(self.run, status, findings),
+            profile,
+            Memory.of(train.marks, test.marks, refit=refit),
+        )
         assessment = Assessment(
             status,
             evaluation,

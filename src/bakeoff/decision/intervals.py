@@ -35,12 +35,14 @@ class Interval(NamedTuple):
     high: float
 
 
-def clearly_worse(now: Mapping[str, Any], then: Mapping[str, Any], metric: str) -> bool:
+def clearly_worse(
+    now: Mapping[str, Any], then: Mapping[str, Any], metric: str, wider: float = 1
+) -> bool:
     """For figures from different rows, whose errors add in squares. A hundredth is no matter."""
     sign = METRICS[metric].sign
     in_units = METRICS[metric].of_amounts and sign < 0
     best, worst = ("high", "low") if sign > 0 else ("low", "high")
-    noise = np.hypot(now[best] - now["value"], then["value"] - then[worst])
+    noise = wider * np.hypot(now[best] - now["value"], then["value"] - then[worst])
     least = 0.01 * (abs(then["value"]) if in_units else 1)
     return bool(sign * (then["value"] - now["value"]) > max(noise, least))
 
@@ -127,9 +129,12 @@ class Bootstrap:
         return min(middle, value) - few * (middle - low), max(middle, value) + few * (high - middle)
 
     def figures(self, forecast: Forecast) -> Figures:
-        values = measure(score(self.truth, forecast.scores, forecast.threshold))
+        def every(scored: Scored) -> dict[str, np.ndarray]:
+            return measure(scored) | {"calibration": METRICS["calibration"](scored)}
+
+        values = every(score(self.truth, forecast.scores, forecast.threshold))
         figures: Figures = {}
-        for name, draws in self._samples(forecast, measure).items():
+        for name, draws in self._samples(forecast, every).items():
             value = float(values[name][0])
             if np.isnan(value):
                 figures[name] = {"value": None, "low": None, "high": None}

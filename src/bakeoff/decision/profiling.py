@@ -55,5 +55,13 @@ def make_profile(
     gain, remembers = goal.gain, any(finding.check == "memory" for finding in audit.findings)
     gains: Any = [[gain.tn, gain.fp], [gain.fn, gain.tp]] if gain and not gain.columns else None
     return Profile(
-        columns, scores, audit.ids, goal.metric, gains, promised, audit.weight, remembers
+        columns,
+        scores,
+        audit.ids,
+        goal.metric,
+        gains,
+        promised,
+        audit.weight,
+        remembers,
+        audit.padded,
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from bakeoff.decision.aims import flagged
 from bakeoff.decision.evaluation import held_out_figures
 from bakeoff.decision.evidence import Evidence
 from bakeoff.decision.intervals import Bootstrap, Forecast
@@ -13,7 +14,6 @@ from bakeoff.decision.summary import SegmentRecord
 from bakeoff.table.values import cells
 from bakeoff.table.values.columns import VOCABULARY, Notation
 from bakeoff.task.amounts import as_amounts
-from bakeoff.task.metrics import Scored
 
 _FEW_NUMBERS = 12  # a number with more values is cut into quarters
 _MOST_VALUES = 40  # the rarer ones count as one
@@ -40,21 +40,11 @@ def _values(column: pd.Series, notation: Notation) -> Iterator[tuple[str, np.nda
         yield "(empty)", empty
 
 
-def _calibration(scored: Scored) -> np.ndarray:
-    """The mean prediction less the mean outcome. With more classes, of the predicted class."""
-    task, labels = scored.truth.task, scored.truth.labels
-    happened = labels if task.outputs == 1 else labels == task.focus(scored.scores)
-    return scored.mean(task.main_score(scored.scores) - happened)
-
-
 def find_segments(
     columns: pd.DataFrame, evidence: Evidence, clusters: np.ndarray, notation: Notation
 ) -> list[SegmentRecord]:
     # A stated prevalence holds for all rows together, and not within each segment.
     truth = replace(evidence.truth, weights=evidence.truth.weigh()[0], prevalence=None)
-    more = {"calibration": _calibration}
-    if evidence.threshold is not None:
-        more["flagged"] = lambda scored: scored.mean(scored.predicted == truth.acted_on)
     found = []
     for name, column in columns.items():
         for value, rows in _values(column, notation):
@@ -64,6 +54,7 @@ def find_segments(
             )
             forecast = Forecast(evidence.probabilities[rows], evidence.threshold)
             test = held_out_figures(bootstrap, forecast)
-            test |= {key: bootstrap.interval(forecast, of)._asdict() for key, of in more.items()}
+            if evidence.threshold is not None:
+                test["flagged"] = bootstrap.interval(forecast, flagged)._asdict()
             found.append(SegmentRecord(column=str(name), value=value, rows=len(own), test=test))
     return found

@@ -70,7 +70,7 @@ class SegmentRecord(TypedDict):
     column: str
     value: str
     rows: int
-    test: Test  # with "calibration" and, where there is a threshold, "flagged"
+    test: Test  # with "flagged", where there is a threshold
 
 
 class Monotone(TypedDict):

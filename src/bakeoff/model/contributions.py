@@ -76,18 +76,18 @@ class Contributions:
         order = np.argsort([-columns[column.name].weight for column in self.columns], kind="stable")
 
         def now() -> np.ndarray:
-            return self._common(
-                estimator.scores(self.model.encoded(rows)[estimator.encoding])[:, output]
-            )
+            return estimator.scores(self.model.encoded(rows)[estimator.encoding])[:, output]
 
-        parts, before = np.zeros((len(rows), len(self.columns))), now()
+        parts, first = np.zeros((len(rows), len(self.columns))), (before := now())
         for at in order[:_WALKED]:
             column, typical = self.columns[at], columns[self.columns[at].name].typical
             rows[column.name] = (
                 "" if column.kind == "text" else np.nan if typical is None else typical
             )
             parts[:, at], before = before - (after := now()), after
-        return parts
+        return np.asarray(
+            parts * secant(self._common(first) - self._common(before), first - before)[:, None]
+        )
 
     def _of_output(self, typed: Typed, output: int) -> np.ndarray:
         design, encoded, total = self.model.design, self.model.encoded(typed), np.zeros(())

@@ -1,7 +1,7 @@
 """A candidate's estimator: fitted by its library, then stored as data."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
@@ -22,6 +22,7 @@ from bakeoff.model.learners.pickled import Pickled, pickled
 from bakeoff.model.learners.scikit import Layers
 from bakeoff.model.learners.stopping import Stopper
 from bakeoff.model.learners.xgboost import XGBoostTrees
+from bakeoff.model.monotone import check_monotone, drop_wrong_signs
 from bakeoff.model.scale import Scale, fit_scale
 from bakeoff.task.base import Task
 from bakeoff.task.observations import Observations
@@ -161,17 +162,6 @@ def _unbiased(fitted: FittedEstimator, rows: np.ndarray, known: Observations) ->
     return replace(fitted, scale=replace(fitted.scale, factor=float(actual / said) if said else 1))
 
 
-def _obey(
-    linear: Any, signs: np.ndarray, rows: np.ndarray, fit: Callable[[np.ndarray], Any]
-) -> None:
-    """Fit again without each input whose slope has the wrong sign, until none has."""
-    used = np.ones(len(signs), dtype=bool)
-    while (wrong := used & (signs * np.ravel(linear.coef_) < 0)).any():
-        used &= ~wrong
-        fit(rows * used)
-    linear.coef_ = linear.coef_ * used
-
-
 def fit_estimator(
     candidate: Candidate,
     rows: np.ndarray,
@@ -220,12 +210,13 @@ def fit_estimator(
         options |= learner.stop_options(stop[0], halves)
     estimator = learner.fit(estimator, rows, wanted(known), **options)
     if any(signs) and model.is_linear:
-        _obey(
+        drop_wrong_signs(
             estimator,
             np.array(signs),
             rows,
             lambda x: learner.fit(estimator, x, wanted(known), **options),
         )
     fitted = FittedEstimator(candidate, estimator, present.tolist(), task.outputs, scale)
+    check_monotone(fitted.scores, rows, signs)
     for_the_mean = isinstance(task, Regression) and (task.loss.is_squared or task.loss.power)
     return _unbiased(fitted, rows, known) if candidate.on_logs and for_the_mean else fitted

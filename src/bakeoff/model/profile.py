@@ -1,6 +1,6 @@
 """What the training rows looked like, in counts that a batch of any length can be held against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,7 @@ class Profile:
     promised: dict[str, Any] | None
     weight: str | None = None  # the column by which the promised figures count rows
     remembers: bool = False  # relatives of its training rows score otherwise than the test did
+    padded: list[str] = field(default_factory=list)  # the ids with leading zeros
 
 
 def like_training(profile: Profile, columns: list[Column], rows: int = 200) -> pd.DataFrame:

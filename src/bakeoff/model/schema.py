@@ -98,7 +98,9 @@ class Schema:
             rows = cells.blank(cells.from_frame(pd.DataFrame(raw, copy=False)), self.missing)
             rows, ready = self._with_derived(rows) if derive else (rows, ready)
             raw = {str(name): column for name, column in rows.items()}
-        values = {c.name: read_familiar(raw[c.name], c, self.vocabulary) for c in self.columns}
+        values: dict[str, Any] = {
+            c.name: read_familiar(raw[c.name], c, self.vocabulary) for c in self.columns
+        }
         for column in (column for column in self.optional if column.name not in values):
             values[column.name] = np.full(len(table), np.nan)
             if column.name in raw:

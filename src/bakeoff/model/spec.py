@@ -23,11 +23,13 @@ from bakeoff.model.learners.own import RAW, raw_frame
 from bakeoff.model.learners.pickled import Pickled
 from bakeoff.model.learners.scikit import Layers
 from bakeoff.model.libraries import check_versions
+from bakeoff.model.memory import Memory
 from bakeoff.model.profile import Profile
 from bakeoff.model.ranges import Ranges
 from bakeoff.model.schema import Schema
 from bakeoff.model.stakes import Stakes
 from bakeoff.recipe import Preprocess
+from bakeoff.table.names import match_columns
 from bakeoff.table.values.columns import Column
 from bakeoff.task.kinds import AnyTask
 from bakeoff.task.observations import Observations
@@ -53,6 +55,7 @@ class Card:
     status: str
     caution: str | None  # why it was not cleared to ship
     profile: Profile
+    memory: Memory | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +129,13 @@ class Model(Blueprint):
 
     def decide(self, forecast: np.ndarray) -> np.ndarray:
         return self.task.decide(forecast, self.threshold)
+
+    def scored(self, raw: pd.DataFrame, made: dict[str, pd.Series]) -> dict[str, pd.Series]:
+        """The columns of a scored file: the ids of these rows, then those that were made."""
+        ids = self.card.profile.ids if self.card else []
+        found = match_columns([*ids, *self.schema.inputs], raw.columns)
+        own = [found[name] for name in ids if name in found]
+        return {f"input_{name}" if name in made else name: raw[name] for name in own} | made
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # it never changes

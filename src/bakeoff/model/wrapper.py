@@ -80,6 +80,14 @@ class TableModel(BaseEstimator):
         fits = [rows.fit(*each) for each in fits_of(blueprint.design.candidates)]
         self._hold(assemble(blueprint, rows.features, fits))
 
+    def predict_table(self, X: Any) -> pd.DataFrame:
+        """The columns that `bakeoff score` writes."""
+        forecast, table = self._forecast(X, whole=True), _as_frame(X)
+        made = self.model_.task.columns(forecast, self.model_.threshold)
+        return pd.DataFrame(self.model_.scored(table.reset_index(drop=True), made)).set_axis(
+            table.index
+        )
+
     def _forecast(self, X: Any, *, whole: bool) -> np.ndarray:
         """Unless it must be `whole`, it may hold only the scores."""
         if not hasattr(self, "model_"):

@@ -324,6 +324,13 @@ class Scoring(Source):
     explain: bool = False
     top: Annotated[int | str, AfterValidator(_top)] | None = None
     jobs: Count | None = None
+    record: bool = True
+
+
+class Outcomes(Source):
+    label: Name | None = None
+    date: Name | None = None
+    batch: Name | None = None
 
 
 class Recipe(Part):

@@ -2,10 +2,8 @@
 
 import base64
 from collections import Counter
-from functools import cache
 from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 
@@ -14,13 +12,13 @@ from bakeoff.decision.drivers import Drivers
 from bakeoff.decision.evidence import Evidence, by_prediction
 from bakeoff.decision.summary import Summary
 from bakeoff.decision.verdict import headline, questions
-from bakeoff.errors import number
 from bakeoff.findings import CHECKS
 from bakeoff.model.libraries import installed
 from bakeoff.recipe import AMOUNT_METRICS
 from bakeoff.report.curves import curve
 from bakeoff.report.facts import RunFacts
 from bakeoff.report.tables import ranks_table, values_table
+from bakeoff.report.templates import shown_number, templates
 from bakeoff.task.metrics import METRICS, Truth
 from bakeoff.task.threshold import threshold_curve
 
@@ -55,22 +53,12 @@ def slider(evidence: Evidence, by_gain: bool = False) -> dict[str, Any] | None:
                 if name in ("tn", "fp", "fn", "tp")
                 else f"{v:.1%}"
                 if name == "flagged"
-                else _number(v)
+                else shown_number(v)
                 for v in values[places]
             ]
             for name, values in series.items()
         },
     }
-
-
-def _number(value: float | None, digits: int = 3) -> str:
-    return (
-        "\N{EN DASH}"
-        if pd.isna(value)
-        else number(float(value), digits)
-        if value is not None
-        else ""
-    )
 
 
 def _with_ranks(title: str, table: pd.DataFrame) -> dict[str, Any]:
@@ -95,24 +83,11 @@ def _metric_tables(summary: Summary, metrics: pd.DataFrame) -> list[dict[str, An
     return tables
 
 
-@cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("bakeoff", "report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {"number": _number, "whole": lambda value: _number(value, 0)}
-    templates.globals |= {"metrics": METRICS, "checks": CHECKS, "curve": curve}
-    return templates
-
-
 def _render(name: str, summary: Summary, plots: dict[str, bytes], **values: Any) -> str:
     images = {name: base64.b64encode(image).decode() for name, image in plots.items()}
     metric = METRICS[summary["metric"]].label
-    return _templates().get_template(name).render(s=summary, metric=metric, plots=images, **values)
+    values |= {"metrics": METRICS, "checks": CHECKS, "curve": curve}
+    return templates().get_template(name).render(s=summary, metric=metric, plots=images, **values)
 
 
 def search_section(summary: Summary, metrics: pd.DataFrame, plots: dict[str, bytes]) -> str:

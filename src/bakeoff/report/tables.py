@@ -21,7 +21,12 @@ def metrics_table(summary: Summary, on_folds: dict[str, dict[str, float | None]]
 
 
 def values_table(tests: dict[str, dict[str, Any]]) -> pd.DataFrame:
-    return _table({n: {m: t[m]["value"] for m in t if m != "confusion"} for n, t in tests.items()})
+    return _table(
+        {
+            n: {m: t[m]["value"] for m in t if m not in ("confusion", "calibration")}
+            for n, t in tests.items()
+        }
+    )
 
 
 def _table(values: dict[str, dict[str, float | None]]) -> pd.DataFrame:

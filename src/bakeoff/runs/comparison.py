@@ -1,6 +1,5 @@
 """How far one run is ahead of another, row by row, and what changed between them."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +12,7 @@ from bakeoff.decision.evidence import probabilities_in
 from bakeoff.decision.intervals import Bootstrap, Forecast
 from bakeoff.decision.summary import cut_of
 from bakeoff.errors import InputError, listing, number
+from bakeoff.options import flat
 from bakeoff.runs.stored import StoredRun
 from bakeoff.table.names import match_columns
 from bakeoff.table.values import cells
@@ -21,6 +21,7 @@ from bakeoff.task.observations import Observations
 
 _FEWEST_ROWS = 20
 _UNCHANGED = 0.98  # of a column's cells, found in the other table's
+_REPEATED = 0.05
 _OF_THE_INVOCATION = ("run.", "table.path", "table.test", "ship.promote", "ship.require_live")
 
 
@@ -46,6 +47,9 @@ def _same_rows(first: pd.DataFrame, second: pd.DataFrame) -> np.ndarray:
         for side in zip(*kept, strict=True)
     )
     earlier, later = (pd.MultiIndex.from_arrays([m, m.groupby(m).cumcount()]) for m in marks)
+    # Once some columns differ, rows that agree in a few coarse others may be strangers.
+    if len(kept) < len(codes) and (earlier.get_level_values(1) > 0).mean() > _REPEATED:
+        return np.full(len(second), -1)
     return np.asarray(earlier.get_indexer(later))
 
 
@@ -84,19 +88,10 @@ def _lead(first: StoredRun, second: StoredRun, places: np.ndarray, part: str) ->
     return {"rows": len(truth.labels), "lead": lead, "scores": values[::-1]}
 
 
-def _flat(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    for section, part in settings.items():
-        yield from (
-            ((f"{section}.{k}", v) for k, v in part.items())
-            if isinstance(part, dict)
-            else [(section, part)]
-        )
-
-
 def _changed(first: StoredRun, second: StoredRun) -> dict[str, Any]:
     """By what: the first's and the second's. For features, those that were added and removed."""
     sides = [
-        dict(_flat(run.recipe.model_dump(exclude={"scoring"})))
+        dict(flat(run.recipe.model_dump(exclude={"scoring"})))
         | {"table": run.summary["table"]["sha256"][:12], "rows": run.summary["rows"]["read"]}
         | {"winner": run.summary["winner"], "status": run.status}
         for run in (first, second)

@@ -94,17 +94,21 @@ class Folder:
     def tested(self) -> list[Manifest]:
         return [manifest for manifest in self.manifests() if manifest.result]
 
+    def by_hand(self) -> list[dict[str, str]]:
+        """The promotions, oldest first."""
+        path = self.path / "promoted.json"
+        last = json.loads(path.read_bytes()) if path.exists() else {}
+        return [*last.pop("earlier", []), last] if last else []
+
     def live(self) -> Manifest | None:
         """The run that was promoted last, by finishing or by hand."""
         runs = {manifest.run: manifest for manifest in self.tested()}
         events = [(m.finished, m.run) for m in runs.values() if m.result and m.result["promoted"]]
-        if (path := self.path / "promoted.json").exists():
-            by_hand = json.loads(path.read_bytes())
-            events += [(by_hand["at"], by_hand["run"])] if by_hand["run"] in runs else []
+        events += [(each["at"], each["run"]) for each in self.by_hand()[-1:] if each["run"] in runs]
         return runs[max(events)[1]] if events else None
 
     def find(self, run: str | None) -> Manifest:
-        """The newest run of this name, the only one whose id holds it, or the live one."""
+        """The newest run of this name or the only one with this in its id, or the live one."""
         runs = {manifest.run: manifest for manifest in self.tested()}
         if run is None or not runs:
             if live := self.live():
@@ -124,14 +128,13 @@ class Folder:
             else [each for each in runs if run in each]
         )
         if len(matches) != 1:
-            raise InputError(
-                f"{quote(run)} does not name one run in {self.path}. {suggest(run, [*names, *runs])}"
-            )
+            hint = suggest(run, [*names, *runs])
+            raise InputError(f"{quote(run)} does not name one run in {self.path}. {hint}")
         return runs[matches[0]]
 
     def promote(self, run: str) -> None:
         with self.lock():
-            event = {"run": self.find(run).run, "at": now()}
+            event = {"run": self.find(run).run, "at": now(), "earlier": self.by_hand()}
             write_whole(self.path / "promoted.json", json.dumps(event).encode())
 
     def finish(self, manifest: Manifest) -> None:

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from bakeoff.files import is_part, write_whole
 from bakeoff.runs.folder import RUN_ID, Folder, Manifest
+from bakeoff.runs.ledger import spent_files
 
 _CLAIM, _RUNNING, _PRUNED = "claim.json", "running.lock", "pruned.json"
 _OLD_CLAIM = "inherited.json"  # format 1 listed only the files of earlier runs
@@ -104,7 +105,7 @@ def _kept(folder: Folder, manifests: list[Manifest], keep: int) -> tuple[set[str
     return recent | ({live.run} if live else set()), min(recent, default="")
 
 
-def prune(folder: Folder, keep: int) -> tuple[list[str], int]:
+def prune(folder: Folder, keep: int, wait: float | None = None) -> tuple[list[str], int]:
     """Returns the finished runs that were deleted, and the bytes that were freed."""
     with folder.lock():
         records = ("manifest.json", _CLAIM, _OLD_CLAIM, _PRUNED)
@@ -122,6 +123,7 @@ def prune(folder: Folder, keep: int) -> tuple[list[str], int]:
         for path in folder.path.glob("10_scoring/batch_report.json/*/batch_report.json"):
             if re.fullmatch(RUN_ID, path.parent.name) and path.parent.name < oldest:
                 files.add(path)
+        files.update(spent_files(folder, oldest, wait))
         homes = [path for run in doomed for path in _home_files(folder, run)]
         freed = _remove(path for path in (*sorted(files), *homes) if path not in needed)
     return [manifest.run for manifest in manifests if manifest.run in doomed], freed

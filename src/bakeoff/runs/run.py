@@ -57,7 +57,7 @@ class Run:
     def _read_from(self, run: StoredRun, catalog: CatalogProtocol) -> None:
         for name in self.needs:
             if name == "model":
-                give(catalog, model=TableModel.of(run.model))
+                give(catalog, model=TableModel.of(run.remembering))
             elif name == "summary":
                 give(catalog, summary=run.summary)
             elif name in run.manifest.files:

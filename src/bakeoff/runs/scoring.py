@@ -1,28 +1,80 @@
 """A scoring: one finished run's model, and a place for the predictions."""
 
+import contextlib
+import json
 import os
 import tempfile
 from pathlib import Path
 from typing import Any
 
+import pyarrow.parquet
 from kedro.io import CatalogProtocol, MemoryDataset
 
 from bakeoff.access import ANYONE, OWNER, access_of
+from bakeoff.batch.issued import ID
+from bakeoff.batch.performance import chance_of
 from bakeoff.batch.score import ScoringRequest
 from bakeoff.batch.write import Destination
+from bakeoff.bundle import adapter, jsonable
 from bakeoff.errors import InputError
+from bakeoff.files import write_anew
+from bakeoff.runs import ledger
+from bakeoff.runs.folder import now
+from bakeoff.runs.history import write_history
 from bakeoff.runs.readers import readers_of
 from bakeoff.runs.remote import UploadDataset, check_destination
 from bakeoff.runs.run import Run, give
 from bakeoff.runs.stored import StoredRun
+from bakeoff.table.read.places import origin_name
+from bakeoff.task.kinds import AnyTask
 from bakeoff.urls import is_url
 
 
 class Scoring(Run):
     report: dict[str, Any]
+    run: StoredRun
+    record: Destination | None = None
 
     def finish(self, catalog: CatalogProtocol) -> None:
         self.report = catalog.load("batch_report")
+        if self.record:
+            facts = json.dumps(jsonable(self._facts(self.record.path)), indent=1).encode()
+            write_anew(self.record.path.with_name(ledger.FACTS), facts, self.access)
+            write_history(self.study.folder)
+
+    def _facts(self, issued: Path) -> dict[str, Any]:
+        """All that judging the batch takes, so that its run may be pruned meanwhile."""
+        model, report, gain = self.run.remembering, self.report, self.run.recipe.goal.gain
+        assert model.card is not None
+        kept, profile = (
+            pyarrow.parquet.read_metadata(issued) if issued.exists() else None,
+            model.card.profile,
+        )
+        return {key: report[key] for key in ("run", "findings")} | {
+            "table": origin_name(path)
+            if (path := self.study.batch.path) and not self.study.frames
+            else "(no file)",
+            "scored": now(),
+            "rows": kept.num_rows if kept else report["rows"],
+            "ids": [
+                n.removeprefix(ID) for n in (kept.schema.names if kept else []) if n.startswith(ID)
+            ],
+            "top": bool(kept and kept.num_rows < report["rows"]),
+            "task": adapter(AnyTask).dump_python(model.task),
+            "threshold": model.threshold,
+            "metric": profile.metric,
+            "promised": profile.promised or {},
+            "gain": gain and gain.model_dump(),
+            "weight": profile.weight,
+            "chance": chance_of(model),
+        }
+
+    def close(self) -> None:
+        """A scoring that issued nothing leaves no record."""
+        if self.record and not self.record.path.with_name(ledger.FACTS).exists():
+            with contextlib.suppress(OSError):
+                self.record.path.unlink(missing_ok=True)
+                self.record.path.parent.rmdir()
 
     @property
     def out(self) -> str:
@@ -32,7 +84,7 @@ class Scoring(Run):
 
     def _provide(self, catalog: CatalogProtocol) -> None:
         study, folder, settings = self.study, self.study.folder, self.study.recipe.scoring
-        run = StoredRun(folder, folder.find(settings.run))
+        run = self.run = StoredRun(folder, folder.find(settings.run))
         self._read_from(run, catalog)
         from_file = "batch" in self.pipeline.inputs() and "batch" not in study.frames
         if from_file and study.entries.get("batch", {}).get("location", "") is None:
@@ -51,7 +103,13 @@ class Scoring(Run):
         if not os.access(folder.path, os.W_OK):
             catalog["batch_report"] = MemoryDataset()
             self.writes.discard("batch_report")
-        give(catalog, scoring_request=ScoringRequest(settings, destination, study.in_memory))
+        elif settings.record and "batch_report" in self.pipeline.all_outputs():
+            self.access.make_folder(home := ledger.home_of(folder, self.id))
+            self.record = Destination(home / ledger.ISSUED, self.access)
+        give(
+            catalog,
+            scoring_request=ScoringRequest(settings, destination, study.in_memory, self.record),
+        )
 
     def _destination(self, catalog: CatalogProtocol, run: StoredRun) -> Destination:
         batch, table = self.study.entries.get("batch", {}), run.recipe.table

@@ -122,6 +122,21 @@ class StoredRun:
             )
             raise LibrariesChangedError(f"Run {self.id}: {error.message} {again}") from None
 
+    @cached_property
+    def remembering(self) -> Model:
+        """The model, with its rows' marks. For one that was stored without, they are made here."""
+        from bakeoff.model.memory import Memory, row_marks
+
+        model = self.model
+        if model.card is None or model.card.memory:
+            return model
+        marks = (
+            row_marks(self.load(f"{side}_features"), model.schema.columns, [])
+            for side in ("train", "test")
+        )
+        memory = Memory.of(*marks, refit=self.summary["refit"])
+        return replace(model, card=replace(model.card, memory=memory))
+
     def _converted(self) -> Model:
         """The conversion is saved where that is allowed, so that the model outlives an upgrade."""
         from bakeoff.bundle import adapter

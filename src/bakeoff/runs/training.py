@@ -3,6 +3,7 @@
 import json
 import logging
 import shlex
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,13 @@ from bakeoff.recipe.files import as_yaml, recorded
 from bakeoff.report.facts import RunFacts
 from bakeoff.runs import promotion
 from bakeoff.runs.folder import Manifest
+from bakeoff.runs.history import write_history
 from bakeoff.runs.lineage import find_parent, inherited_files
 from bakeoff.runs.prune import claim, discard
 from bakeoff.runs.readers import STATED, readers_of
 from bakeoff.runs.run import Run, give, pin
 from bakeoff.runs.stored import StoredRun
+from bakeoff.runs.tracking import require_mlflow, track
 from bakeoff.search.candidates import check_recipe
 from bakeoff.table.names import name_key
 from bakeoff.table.values.cells import from_frame
@@ -94,6 +97,8 @@ class Training(Run):
                 "There is no table to read. Give one, or set table.path in the recipe."
             )
         check_recipe(study.recipe)
+        if study.recipe.run.mlflow:
+            require_mlflow()
         if lost := [name for name in _WHOLE if not study.has(name)]:
             raise InputError(
                 f"A study's folder needs bakeoff's own catalog entry for {listing(lost)}. Restore "
@@ -144,6 +149,14 @@ class Training(Run):
             else None,
         )
         promotion.finish(self.study.folder, draft)
+        if draft.result:
+            self._track(StoredRun(self.study.folder, draft))
+            write_history(self.study.folder)
+
+    def _track(self, run: StoredRun) -> None:
+        if (uri := self.study.recipe.run.mlflow) and (failed := track(run, uri)):
+            summary = {**run.summary, "findings": [*run.summary["findings"], asdict(failed)]}
+            write_whole(run.path("summary"), json.dumps(summary, indent=1).encode())
 
     def close(self) -> None:
         """An unfinished run takes its files with it."""

@@ -35,7 +35,8 @@ class SearchResult:
 
 def _fed(race: Race, candidates: list[Candidate]) -> tuple[list[Candidate], list[Finding]]:
     """A bare estimator of the user's that cannot take text or gaps gets our encoding."""
-    sample, fed, findings = FoldSample(len(race.scorer.folds) - 1, _TRIED_ROWS, _TRIED_ROWS), [], []
+    sample = FoldSample(len(race.scorer.folds) - 1, _TRIED_ROWS, _TRIED_ROWS)
+    fed, findings = [], list[Finding]()
     for candidate in candidates:
         if candidate.source and not isinstance(own.from_text(candidate.source), Pipeline):
             columns, encoded = (

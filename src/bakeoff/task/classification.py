@@ -12,7 +12,7 @@ from bakeoff.errors import InputError, quote
 from bakeoff.recipe import Goal
 from bakeoff.task.base import Task
 from bakeoff.task.classes import UNLABELLED, Classes
-from bakeoff.task.metrics import METRICS, Scored, Truth, score
+from bakeoff.task.metrics import DESCRIPTIVE, METRICS, Scored, Truth, score
 from bakeoff.task.pooling import FLOOR, Pooling, fit_pooling
 
 
@@ -39,7 +39,11 @@ class Classification(Task):
             )
 
     def metrics(self, scored: Scored) -> list[str]:
-        own = [name for name, metric in METRICS.items() if not metric.of_amounts]
+        own = [
+            name
+            for name, metric in METRICS.items()
+            if not metric.of_amounts and name not in DESCRIPTIVE
+        ]
         return [name for name in own if name != "gain" or scored.truth.gains is not None]
 
     def baseline(self, trained: Truth) -> np.ndarray:

@@ -185,6 +185,13 @@ def _coverage(scored: Scored) -> np.ndarray:
     return scored.mean((low <= actual) & (actual <= high))
 
 
+def _calibration(scored: Scored) -> np.ndarray:
+    """The mean prediction less the mean outcome. With more classes, of the predicted class."""
+    task, labels = scored.truth.task, scored.truth.labels
+    happened = labels if task.outputs == 1 else labels == task.focus(scored.scores)
+    return scored.mean(task.main_score(scored.scores) - happened)
+
+
 def _recall(c: Counts) -> np.ndarray:
     return ratio(c.tp, c.tp + c.fn)
 
@@ -241,14 +248,22 @@ METRICS = _Metrics(
         "gamma_deviance": _loss("gamma_deviance", "Gamma deviance"),
         "tweedie_deviance": _loss("tweedie_deviance", "Tweedie deviance"),
         "pinball": _loss("pinball", "Pinball loss"),
+        "calibration": Metric(
+            "Predicted less actual", of_rows=_calibration, bounds=(-np.inf, np.inf)
+        ),
         "coverage": Metric("Coverage of the 90% range", of_rows=_coverage, of_amounts=True),
     }
 )
 
 
+DESCRIPTIVE = ("coverage", "calibration")
+
+
 def find_metric(name: str) -> Metric:
-    if name == "coverage":
-        raise InputError("Coverage describes the ranges, and cannot rank models. Choose another.")
+    if name in DESCRIPTIVE:
+        raise InputError(
+            f"{name.capitalize()} describes a model, and cannot rank it. Choose another."
+        )
     if name not in METRICS:
         raise InputError(f"There is no metric {quote(name)}. {suggest(name, METRICS)}")
     return METRICS[name]

@@ -96,7 +96,8 @@ class CatBoost(Learner):
         return estimator.fit(pool(rows, wanted, options.pop("sample_weight", None)), **options)
 
     def monotone_params(self, name: str, signs: list[int]) -> dict[str, Any] | None:
-        return {"monotone_constraints": signs, "model_shrink_rate": 0}
+        """It would combine a number with a category, and the constraint misses such features."""
+        return {"monotone_constraints": signs, "model_shrink_rate": 0, "max_ctr_complexity": 1}
 
     def loss_params(self, name: str, loss: Loss) -> dict[str, Any]:
         if loss.power:  # it has no gamma loss, but Tweedie's comes as near as one likes

@@ -65,7 +65,7 @@ def _nodes(trees: list[str], *, averaged: bool) -> tuple[Nodes, np.ndarray]:
             np.array(lines[k].split(), int) for k in ("split_feature", "left_child", "right_child")
         )
         values, counts = (
-            np.array(lines[k].split() or [1], float) for k in ("leaf_value", "leaf_count")
+            np.array(lines[k].split() or ["1"], float) for k in ("leaf_value", "leaf_count")
         )
         parents = np.full(len(split) + len(values), -1)
         for children in (left, right):

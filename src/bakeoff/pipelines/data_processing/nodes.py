@@ -51,9 +51,13 @@ def audit_columns(
     problem: Problem,
     timeline: Timeline,
     recipe: Recipe,
-) -> tuple[Audit, pd.DataFrame]:
-    return audit_rows(train_rows, train_observations, problem, timeline, recipe)
+) -> tuple[Audit, pd.DataFrame, pd.DataFrame]:
+    audit, features = audit_rows(train_rows, train_observations, problem, timeline, recipe)
+    return audit, features, audit.marks(train_rows, features)
 
 
-def type_test_rows(test_rows: pd.DataFrame, audit: Audit, timeline: Timeline) -> pd.DataFrame:
-    return audit.schema(timeline).read(test_rows, derive=False).frame
+def type_test_rows(
+    test_rows: pd.DataFrame, audit: Audit, timeline: Timeline
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    features = audit.schema(timeline).read(test_rows, derive=False).frame
+    return features, audit.marks(test_rows, features)

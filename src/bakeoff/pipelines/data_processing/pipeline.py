@@ -33,10 +33,10 @@ def create_pipeline() -> Pipeline:
             ),
             node(
                 nodes.audit_columns,
-                ["audit", "train_features"],
+                ["audit", "train_features", "train_marks"],
                 ["table", "columns", "preprocess", "split", "goal.gain"],
             ),
-            node(nodes.type_test_rows, "test_features"),
+            node(nodes.type_test_rows, ["test_features", "test_marks"]),
         ],
     )
 

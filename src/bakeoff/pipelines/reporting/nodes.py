@@ -25,8 +25,10 @@ def fit_and_test(
     chosen_predictions: pd.DataFrame,
     train_features: pd.DataFrame,
     train_observations: Observations,
+    train_marks: pd.DataFrame,
     test_features: pd.DataFrame,
     test_observations: Observations,
+    test_marks: pd.DataFrame,
     audit: Audit,
     timeline: Timeline,
     run_facts: RunFacts,
@@ -36,7 +38,8 @@ def fit_and_test(
     final = Final(
         run_facts.id, clock, audit, audit.schema(timeline), choice, recipe, run_facts.attempts
     )
-    train, test = Side(train_features, train_observations), Side(test_features, test_observations)
+    train = Side(train_features, train_observations, train_marks["mark"].to_numpy())
+    test = Side(test_features, test_observations, test_marks["mark"].to_numpy())
     model, assessment, predictions, drivers = final.fit_and_test(train, test, chosen_predictions)
     return TableModel.of(model), assessment, predictions, drivers
 
