@@ -6,6 +6,7 @@ it is made, and one that is there already is not made again.
 
 import argparse
 import json
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -13,7 +14,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import BAKEOFF, measure
-from peers import peer_python
 from sklearn import metrics
 from sklearn.model_selection import train_test_split
 from tables import SHARED
@@ -22,6 +22,16 @@ from tables import SHARED
 SUITE = pd.read_csv(SHARED / "suite" / "index.csv", index_col="name").drop("maternal_health")
 METRICS = {"binary": "roc_auc", "multiclass": "log_loss", "regression": "rmse"}
 EFFORTS, PEERS = ["quick", "normal", "high"], ["default", "best_v150"]
+PEER = ["torch==2.13.0", "autogluon.tabular[lightgbm,catboost,xgboost,fastai]==1.6.3"]
+
+
+def peer_python(work: Path) -> Path:
+    """In an environment of its own, which needs Python 3.11."""
+    python = work / "autogluon" / "bin" / "python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *PEER], check=True)
+    return python
 
 
 def split(name: str, seed: int) -> list[pd.DataFrame]:
@@ -51,8 +61,7 @@ def ours(effort: str, train: Path, test: Path, name: str) -> dict:
 def autogluon(preset: str, train: Path, test: Path, name: str, work: Path) -> dict:
     task, target = SUITE.loc[name, ["task", "target"]]
     script, out = Path(__file__).resolve().with_name("peer_fit.py"), train.with_name("said.csv")
-    python = peer_python("autogluon", work)
-    took = measure(python, script, f"autogluon_{preset}", train, test, target, out, task)
+    took = measure(peer_python(work), script, preset, train, test, target, out, task)
     said = pd.read_csv(out)
     if task == "regression":
         error = metrics.root_mean_squared_error(pd.read_csv(test)[target], said[target])

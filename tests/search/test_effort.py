@@ -167,6 +167,8 @@ def test_a_budget_covers_the_refit(monkeypatch):
     started = time.time()
     fit(customers(), refit=True, budget=1_000)
     assert started < deadlines[0] < started + 600 < deadlines[1] < time.time() + 1_000
+    hurried = fit(customers(), refit=True, budget=0.01).summary
+    assert not hurried["refit"] and "no time to refit" in str(hurried["findings"])
     assert Clock(started, 1_000, fits=2).search_ends(1, 1) < Clock(started, 1_000).search_ends(1, 1)
 
 

@@ -19,7 +19,7 @@ from bakeoff.task.observations import strata_of
 
 _SHUFFLED_ROWS = 24_000  # over all columns
 _EFFECTS = 6
-_DRAWS = 60
+_DRAWS, _PER_CLASS = 60, 24
 _SEGMENT_ROWS = 30
 
 
@@ -111,6 +111,9 @@ def _sample(truth: Truth, most: int) -> tuple[np.ndarray, Truth]:
     common = (strata == np.bincount(strata).argmax()) & isinstance(truth.task.target, Classes)
     rows = sample_rows(np.flatnonzero(~common), strata, max(most // 2, most - int(common.sum())))
     rows = np.append(rows, sample_rows(np.flatnonzero(common), strata, most - len(rows)))
+    # A class of a few rows counts as much as any other, so those are shuffled several times each.
+    sizes = np.bincount(strata[rows])[strata[rows]]
+    rows = np.repeat(rows, np.maximum(_PER_CLASS // sizes, 1))
     back = np.bincount(strata)[strata[rows]] / np.bincount(strata[rows])[strata[rows]]
     weights = back * (1 if truth.weights is None else truth.weights[rows])
     return rows, replace(truth.take(rows), weights=weights / weights.mean())
@@ -128,15 +131,14 @@ def _affordable(model: Model, frame: pd.DataFrame, columns: int, seconds_left: f
 
 
 def _losses(
-    truth: Truth, plain: np.ndarray, others: list[np.ndarray], cut: float | None, metric: Metric
+    truth: Truth, rows: np.ndarray, forecasts: list[np.ndarray], cut: float | None, metric: Metric
 ) -> np.ndarray:
-    """Per change: what the metric loses, and the ends of that loss's interval."""
-    draws = np.random.default_rng(0).standard_exponential(
-        (_DRAWS // (1 + 2 * bool(truth.task.own)), len(plain))
-    )
-    weights = truth.weigh(np.vstack([np.ones(len(plain)), draws]))
+    """Per forecast after the first: what the metric loses, and the ends of its interval."""
+    size, distinct = _DRAWS // (1 + 2 * bool(truth.task.own)), pd.factorize(rows)[0]
+    draws = np.random.default_rng(0).standard_exponential((size, distinct.max() + 1))[:, distinct]
+    weights = truth.weigh(np.vstack([np.ones(len(rows)), draws]))
     before, *after = (
-        metric(Scored(truth, s, truth.task.decide(s, cut), weights)) for s in (plain, *others)
+        metric(Scored(truth, s, truth.task.decide(s, cut), weights)) for s in forecasts
     )
     lost = np.nan_to_num(metric.sign * (before - np.array(after)))
     return np.asarray(lost[:, :1] + 2 * lost[:, 1:].std(axis=1, ddof=1)[:, None] * [0, -1, 1])
@@ -156,7 +158,9 @@ def find_drivers(
     most = _affordable(model, frame, len(names), seconds_left)
     rows, sampled = _sample(truth, most)
     plain, others = shuffled(pool, frame.iloc[rows], names)
-    lost = pd.DataFrame(_losses(sampled, plain, others, model.threshold, METRICS[metric]), names)
+    lost = pd.DataFrame(
+        _losses(sampled, rows, [plain, *others], model.threshold, METRICS[metric]), names
+    )
     lost = lost.sort_values(0, ascending=False, kind="stable")
     moved, by_name = (
         pd.Series(moves(model, plain, others), names),
@@ -167,7 +171,7 @@ def find_drivers(
     return Drivers(
         {str(name): float(loss) for name, loss in lost[0].items()},
         {str(name): (float(low), float(high)) for name, _, low, high in lost.itertuples()},
-        len(rows),
+        len(np.unique(rows)),
         find_effects(pool, trained, strongest, most // 4),
         _weights(model),
         _segments(frame, [by_name[name] for name in lost.index], truth, scores, wrong),

@@ -1,6 +1,7 @@
 """Fit what was chosen on the training rows, test it, explain it, and make the model that ships."""
 
 import logging
+import time
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -83,6 +84,7 @@ class Final:
             at, evaluation = out_of_fold["row"].to_numpy(), Evaluation()
             judged = Side(train.features.iloc[at], train.rows.take(at), train.marks[at])
             probabilities = models[0].with_range(judged.features, probabilities_in(out_of_fold))
+        refit = shipped is not models[0]
         figure = evaluation.tests.get(self.choice.winner, {}).get(self.recipe.goal.metric, {})
         this = Attempt(marks_of(test.rows), figure.get("value"))
         attempts, worn = count_attempts(this, self.earlier)
@@ -127,10 +129,11 @@ class Final:
         log.info("Fit on all rows")
         features = pd.concat([train.features, test.features], ignore_index=True, join="inner")
         limits = self.recipe.run.jobs, self.choice.fit_costs, ends
-        (model,), findings = fit_models(
-            [model.blueprint], features, train.rows + test.rows, *limits, "refit"
-        )
-        return model, findings
+        (whole,), cut = fit_models([model.blueprint], features, train.rows + test.rows, *limits)
+        if cut or time.time() > ends:  # a hurried fit could be worse than the one that was tested
+            message = "The budget left no time to refit on all rows, so the tested model is stored."
+            return model, [Finding("budget", [], message)]
+        return whole, []
 
     def _fit(
         self, train: Side, out_of_fold: pd.DataFrame, ends: float

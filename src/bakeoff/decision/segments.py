@@ -9,7 +9,7 @@ import pandas as pd
 from bakeoff.decision.aims import flagged
 from bakeoff.decision.evaluation import held_out_figures
 from bakeoff.decision.evidence import Evidence
-from bakeoff.decision.intervals import Bootstrap, Forecast
+from bakeoff.decision.intervals import Bootstrap, Forecast, Interval
 from bakeoff.decision.summary import SegmentRecord
 from bakeoff.table.values import cells
 from bakeoff.table.values.columns import VOCABULARY, Notation
@@ -55,6 +55,8 @@ def find_segments(
             forecast = Forecast(evidence.probabilities[rows], evidence.threshold)
             test = held_out_figures(bootstrap, forecast)
             if evidence.threshold is not None:
-                test["flagged"] = bootstrap.interval(forecast, flagged)._asdict()
+                test["flagged"] = Interval(
+                    *np.clip(bootstrap.interval(forecast, flagged), 0, 1)
+                )._asdict()
             found.append(SegmentRecord(column=str(name), value=value, rows=len(own), test=test))
     return found

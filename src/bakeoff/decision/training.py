@@ -31,7 +31,6 @@ def fit_models(
     jobs: int | None,
     costs: Costs | None = None,
     deadline: float = math.inf,
-    what: str = "final fit",
 ) -> tuple[list[Model], list[Finding]]:
     """The blueprints differ only in their designs. A budget may leave time for just a sample."""
     first, findings = blueprints[0], []
@@ -39,9 +38,7 @@ def fit_models(
     if costs and deadline < math.inf:
         some = _affordable(rows.label, {name: costs[name] for name in candidates}, jobs, deadline)
         if len(some) < len(rows):
-            message = (
-                f"To keep within the budget, the {what} used {len(some):,} of {len(rows):,} rows."
-            )
+            message = f"To keep within the budget, the final fit used {len(some):,} training rows."
             findings.append(Finding("budget", [], message))
             typed, rows = typed.iloc[some], rows.take(some)
     import_libraries(candidate.model for candidate in candidates.values())

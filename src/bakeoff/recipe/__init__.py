@@ -6,30 +6,18 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     ValidationError,
     model_validator,
 )
 
 from bakeoff.errors import InputError
-
-# YAML reads a column called 2024 as a number, and the label yes as a boolean.
-Name = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
-Label = bool | int | float | str
-Share = Annotated[float, Field(gt=0, lt=1)]
-Seed = Annotated[int, Field(ge=0, lt=2**31)]
-Count = Annotated[int, Field(ge=1)]
-Kind = Literal["number", "category", "boolean", "date", "text"]
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    def stated(self, *names: str) -> list[str]:
-        return [name for name in names if getattr(self, name) is not None]
+from bakeoff.recipe.goal import AMOUNT_METRICS as AMOUNT_METRICS
+from bakeoff.recipe.goal import Amount as Amount
+from bakeoff.recipe.goal import Gain as Gain
+from bakeoff.recipe.goal import Goal
+from bakeoff.recipe.parts import Count, Kind, Label, Name, Part, Seed, Share
 
 
 class Source(Part):
@@ -166,64 +154,6 @@ class Folds(Part):
     def is_literal(self, split: Split) -> bool:
         """A seed asks for scikit-learn's very folds, whatever rows they part."""
         return self.seed is not None and not split.stated("related", "group", "time")
-
-
-class Amount(Part):
-    column: Name
-    times: float = 1
-    plus: float = 0
-    afterwards: bool | None = None  # whether it is known only with the outcome
-
-
-class Gain(Part):
-    tp: float | Amount = 0
-    fp: float | Amount = 0
-    fn: float | Amount = 0
-    tn: float | Amount = 0
-
-    @property
-    def columns(self) -> list[str]:
-        return [worth.column for _, worth in self if isinstance(worth, Amount)]
-
-
-AMOUNT_METRICS = ["rmse", "mae", "r2", "rmsle", "mape", "pinball"]
-AMOUNT_METRICS += [f"{kind}_deviance" for kind in ("poisson", "gamma", "tweedie")]
-_SHORT = {name.partition("_")[0]: name for name in AMOUNT_METRICS} | {"pinball_loss": "pinball"}
-
-
-class Goal(Part):
-    metric: Annotated[str, AfterValidator(lambda name: _SHORT.get(name, name))] = ""  # the task's
-    quantile: Annotated[float, Field(gt=0, lt=1)] | None = None
-    tweedie_power: Annotated[float, Field(gt=1, lt=2)] | None = None
-    threshold: Annotated[float, Field(ge=0, le=1)] | None = None
-    min_precision: Annotated[float, Field(gt=0, le=1)] | None = None
-    min_recall: Annotated[float, Field(gt=0, le=1)] | None = None
-    capacity: Share | None = None
-    gain: Gain | None = None
-    prevalence: Share | None = None
-
-    @model_validator(mode="after")
-    def _one_rule(self) -> Self:
-        rules = self.stated("threshold", "min_precision", "min_recall", "capacity")
-        if len(rules) > 1:
-            raise ValueError(f"{' and '.join(rules)} each set the threshold: keep one")
-        if self.metric == "gain" and self.gain is None:
-            raise ValueError("the metric gain needs the worth of each outcome: pass --gain")
-        for key, metric in (("quantile", "pinball"), ("tweedie_power", "tweedie_deviance")):
-            if self.stated(key) and self.metric != metric:
-                raise ValueError(f"{key} needs the metric {metric}")
-        return self
-
-    @property
-    def function(self) -> str | None:
-        """The import path or file of a metric that is the user's own."""
-        return self.metric if "." in self.metric else None
-
-    @property
-    def of_amounts(self) -> dict[str, Any] | None:
-        """The settings that models of an amount train for, if the metric is one of theirs."""
-        keys = self.stated("metric", "quantile", "tweedie_power")
-        return {key: getattr(self, key) for key in keys} if self.metric in AMOUNT_METRICS else None
 
 
 class ModelEntry(Part):

@@ -7,7 +7,7 @@ import numpy as np
 from bakeoff.decision.effects import Effect
 from bakeoff.errors import number
 
-_LEFT, _RIGHT, _TOP, _BOTTOM, _FOOT = 8, 312, 18, 118, 150  # in a box of 320 by 170
+_LEFT, _RIGHT, _TOP, _BOTTOM, _FOOT = 8, 312, 18, 118, 156  # in a box of 320 by 176
 _GAP_WIDTH, _LETTER = 50, 6.6
 _CROWDED = 0.1  # of the axis: if nine tenths of the rows lie within less, its steps are made even
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from bakeoff.report.templates import templates
 
-_MOST_ROWS = 400  # of each table, the newest
 _LEFT, _WIDTH, _TOP, _HEIGHT = 52, 340, 10, 130
 
 Record = dict[str, Any]
@@ -38,7 +37,6 @@ def _chart(batches: list[Record], name: str) -> Record | None:
 def history_page(
     folder: str, runs: list[Record], live: str | None, by_hand: list[Record], batches: list[Record]
 ) -> str:
-    batches = batches[-_MOST_ROWS:]
     names = [
         *(batch["metric"] for batch in batches[-1:]),
         "gain",
@@ -47,7 +45,7 @@ def history_page(
         "calibration",
     ]
     charts = filter(None, (_chart(batches, name) for name in dict.fromkeys(names)))
-    values = {"runs": runs[-_MOST_ROWS:], "batches": batches, "charts": list(charts)}
+    values = {"runs": runs, "batches": batches, "charts": list(charts)}
     return (
         templates()
         .get_template("history.html")

@@ -101,7 +101,13 @@ def curve(evidence: Evidence, kind: str) -> Axes:
         ylabel=names[1],
     )
     if len(drawn) > 1:
-        ax.legend(loc="lower left" if kind == "precision" else "center right")
+        ax.legend(
+            loc="lower left"
+            if kind == "precision"
+            else "upper right"
+            if kind == "lift"
+            else "lower right"
+        )
     return ax
 
 

@@ -3,7 +3,7 @@
 from bakeoff.audit.columns import Audit
 from bakeoff.decision.summary import Summary
 from bakeoff.decision.verdict import show_figure
-from bakeoff.errors import count, number, quote
+from bakeoff.errors import count, listing, number, quote
 from bakeoff.model.design import Design
 from bakeoff.recipe import Amount, Goal, Recipe, Split
 from bakeoff.task.metrics import METRICS
@@ -92,9 +92,13 @@ def _blend(design: Design) -> str:
 
 def _monotone(summary: Summary) -> str:
     monotone = summary["monotone"]
+    stated = monotone["columns"]
+    by_way = {way: [name for name in stated if stated[name] == way] for way in ("up", "down")}
+    verbs = {"up": "falls", "down": "rises"}
     ways = (
-        f"never {'falls' if way == 'up' else 'rises'} as {quote(name)} rises"
-        for name, way in monotone["columns"].items()
+        f"never {verbs[way]} with a rise in {listing(names, 20)}"
+        for way, names in by_way.items()
+        if names
     )
     what = (
         "prediction"

@@ -21,7 +21,7 @@ PICKLES = (".pkl", ".pickle", ".joblib")
 # What scoring imports. The layers in pyproject.toml keep these from needing anything else.
 _CODE = ["model", "task", "table/values", "table/__init__.py", "table/derive.py", "table/names.py"]
 _CODE += [
-    "recipe/__init__.py",
+    *(f"recipe/{name}.py" for name in ("__init__", "goal", "parts")),
     "bundle.py",
     "own.py",
     "errors.py",

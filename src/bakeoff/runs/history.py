@@ -10,6 +10,8 @@ from bakeoff.runs import ledger
 from bakeoff.runs.folder import Folder
 from bakeoff.runs.stored import StoredRun
 
+_SHOWN = 400  # the newest runs, and the newest batches
+
 
 def write_history(folder: Folder) -> Path:
     """The page only repeats what is stored, so a failure to write it fails no command."""
@@ -17,7 +19,7 @@ def write_history(folder: Folder) -> Path:
     if path.exists() and b"bakeoff history" not in _start(path):
         path = path.with_name("bakeoff-history.html")  # that one is the user's
     with contextlib.suppress(OSError):
-        for manifest in folder.tested():
+        for manifest in folder.tested()[-_SHOWN:]:
             with contextlib.suppress(FileNotFoundError, PermissionError):
                 run = StoredRun(folder, manifest)
                 runs.append(
@@ -28,7 +30,7 @@ def write_history(folder: Folder) -> Path:
                     }
                 )
                 access &= access_of(run.path("summary"), path)
-        batches, live = ledger.batches(folder), folder.live()
+        batches, live = ledger.batches(folder, _SHOWN), folder.live()
         for batch in batches:
             access &= access_of(batch.home / ledger.FACTS, path)
         scored = [batch.outcome | {"findings": batch.facts["findings"]} for batch in batches]

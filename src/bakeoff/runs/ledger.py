@@ -63,10 +63,10 @@ def _homes(folder: Folder) -> list[Path]:
     return sorted(path for path in home_of(folder, "").glob("*") if re.fullmatch(RUN_ID, path.name))
 
 
-def batches(folder: Folder) -> list[ScoredBatch]:
+def batches(folder: Folder, last: int = 0) -> list[ScoredBatch]:
     """Oldest first. Those that another account keeps private are passed over."""
     found = []
-    for batch in map(ScoredBatch, _homes(folder)):
+    for batch in map(ScoredBatch, _homes(folder)[-last:]):
         with contextlib.suppress(FileNotFoundError, PermissionError):
             found += [batch] if batch.facts else []
     return found

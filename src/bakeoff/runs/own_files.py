@@ -37,7 +37,7 @@ def _entry(name: Any, model: Any, table: Any, folder: Path) -> Any:
 def as_options(models: Any, metric: Any, table: Any, folder: Path) -> dict[str, Any]:
     """`table` is the frame that the run was given, if any."""
     if models is not None and not isinstance(models, str):
-        listed = models if isinstance(models, list | tuple | Mapping) else [models]
+        listed = [models] if hasattr(models, "fit") else models
         named = listed.items() if isinstance(listed, Mapping) else ((None, each) for each in listed)
         models = [_entry(name, model, table, folder) for name, model in named]
     return {"models": models, "metric": _kept(metric, folder) if callable(metric) else metric}

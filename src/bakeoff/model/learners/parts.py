@@ -58,7 +58,7 @@ def along_paths(nodes: Nodes, onto: Any) -> tuple[Callable[[np.ndarray], np.ndar
     """Each split is credited with the change in the mean below it (Saabas, 2014).
 
     Gives a function from each row's leaves to its parts, and the base. Exact SHAP values of such
-    trees take some hundred times as long as predicting.
+    trees take tens of times as long as predicting.
     """
     steps, size = [(np.arange(len(nodes.leaves)), nodes.leaves)], len(nodes.parents)
     while (inner := nodes.parents[steps[-1][1]] >= 0).any():
