@@ -85,3 +85,10 @@ def test_copies_are_found_behind_ids_with_gaps_and_unique_text(tag):
     table["tag"] = ["", "", *map(tag, range(598))]
     for train, test in every_split(Prepared(table)):
         assert not set(train % 300) & set(test % 300)
+
+
+def test_a_row_that_fills_much_of_the_table_is_a_usual_case_and_no_copy():
+    table = customers(2_000)
+    table.loc[:599, ["balance", "age", "visits", "region"]] = 0, 0, 0, "east"
+    held_out = Prepared(table).test["row"]
+    assert 0.25 < (held_out < 600).mean() < 0.35

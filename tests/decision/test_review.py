@@ -187,3 +187,23 @@ def test_an_amount_in_use_is_taken_as_it_is():
     result = fit(table, "amount", models="linear_regression", baseline="baseline")
     assert result.baselines["baseline (column)"]["test"]["rmse"]["value"] == pytest.approx(0.1)
     assert result.status == "do_not_ship" and result.baselines["baseline"]["beaten"]
+
+
+def test_a_class_in_use_is_met_on_its_own_decisions(train):
+    table = customers(2_000)
+    table.loc[table["age"] > 60, "renewed"] = "retired"
+    table["today"] = np.where(table["age"] > 48, "retired", "no")
+    result = train(table, baseline="today", keep="age")
+    rows = result.predictions.assign(today=table["today"]).query("part == 'test'")
+    accuracy = result.summary["baselines"]["today"]["test"]["accuracy"]["value"]
+    assert accuracy == pytest.approx((rows["today"] == rows["actual"]).mean())
+
+
+def test_a_small_segment_with_no_positive_is_not_called_miscalibrated():
+    table = customers(1_000)
+    table["few"] = (table["renewed"] == "no") & (table["age"] > 56) & (table["region"] != "north")
+    (few,) = (s for s in fit(table, segment="few", drop="few").segments if s["value"] == "True")
+    assert (
+        few["rows"] < 20
+        and few["test"]["calibration"]["low"] < 0 < few["test"]["calibration"]["value"]
+    )

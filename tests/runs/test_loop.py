@@ -202,3 +202,17 @@ def test_many_attempts_on_the_same_rows_are_counted_and_told(train, tmp_path):
         "ship",
     )
     assert attempt(customers(seed=1), 1).summary["attempts"] == 1
+
+
+def test_snapshots_with_other_outcomes_are_not_compared(train):
+    january, february = (
+        customers(seed=s).assign(shop=np.arange(600) % 7, code=np.arange(600) % 11) for s in (0, 1)
+    )
+    with pytest.raises(InputError, match="another outcome"):
+        bakeoff.compare(train(january), train(february))
+
+
+def test_a_row_that_ones_own_model_cannot_take_gets_a_message(train):
+    result = train(customers(), models=[pipeline(kinds="str")])
+    with pytest.raises(InputError, match="cannot take these rows"):
+        result.model.predict_proba(customers(20).assign(age=None))

@@ -262,3 +262,19 @@ def test_the_record_is_as_private_as_the_batch_and_a_refused_batch_leaves_none(o
     assert [p.stat().st_mode & 0o077 for p in (out / "history.html", home, *home.iterdir())] == [
         0
     ] * 6
+
+
+def test_a_row_of_no_weight_does_not_silence_the_alarm(train):
+    old, new = (
+        t.assign(w=np.arange(len(t)) % 4) for t in (night(0, 2_000), night(2_000, seed=2, signal=0))
+    )
+    out = train(old, weight="w").out
+    score(out, new.drop(columns="w"))
+    assert bakeoff.outcomes(out, labels(new))["batches"][0]["worse"] is None
+    assert bakeoff.outcomes(out, new[["customer", "renewed", "w"]])["batches"][0]["worse"]
+
+
+def test_ids_that_are_written_otherwise_get_an_example(out):
+    score(out, night(0))
+    late = labels(night(0)).assign(customer=range(400))
+    assert 'such as "N00000"' in bakeoff.outcomes(out, late)["verdict"]

@@ -12,7 +12,7 @@ from bakeoff.audit.doubts import Evidence, find_doubts
 from bakeoff.audit.gains import judge_amounts
 from bakeoff.audit.ids import judge_codes, named_like_id
 from bakeoff.audit.leaks import is_table_of_texts
-from bakeoff.audit.monotone import with_monotone
+from bakeoff.audit.monotone import check_derived, with_monotone
 from bakeoff.audit.rows import WEIGHT, Problem
 from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.findings import Finding
@@ -134,6 +134,7 @@ def audit_rows(
     monotone = dict(
         zip(find(list(recipe.monotone)), map(str, recipe.monotone.values()), strict=True)
     )
+    check_derived(monotone, timeline.derive, [column.name for column in columns])
     columns = with_monotone(columns, monotone, aside, preprocess, problem.task)
 
     unused = [n for n in aside if n not in reserved and aside[n] not in (_FLAT, _GIVEAWAY)]

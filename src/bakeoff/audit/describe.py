@@ -1,6 +1,7 @@
 """What is known of each row besides its features: its class, time, group and amounts."""
 
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -19,12 +20,13 @@ from bakeoff.task.classes import Classes
 from bakeoff.task.observations import Observations, strata_of
 
 _MOST_REPEATS = 20
+_FEWEST_IN_USE = 10
 
 
 @dataclass(frozen=True)
 class InUse:
     column: str
-    coded: bool  # its values are labels or grades, not numbers
+    kind: Literal["numbers", "grades", "classes"]
 
 
 @dataclass(frozen=True)
@@ -125,15 +127,26 @@ def with_in_use(
     name, column = str(column.name), column.loc[rows.row]
     many = isinstance(target, Classes) and len(target.keys) > 2
     if not many and (amounts := as_amounts(column, notation, VOCABULARY)):
-        return replace(rows, in_use=amounts.encode(column)), InUse(name, coded=False)
+        return replace(rows, in_use=amounts.encode(column)), InUse(name, "numbers")
     if isinstance(target, Amounts):
         raise InputError(
             f"The baseline {quote(name)} holds no amounts, but {listing(list(column.head(3)))}."
         )
+    if many and not len(target.strays(column, labels := target.encode(column))):
+        return replace(rows, in_use=np.where(labels < 0, np.nan, labels)), InUse(name, "classes")
     positions, keys = cells.keyed(column)
     return replace(rows, in_use=np.where((keys == "")[positions], np.nan, positions)), InUse(
-        name, coded=True
+        name, "grades"
     )
+
+
+def check_in_use(in_use: InUse, train: Observations, test: Observations) -> None:
+    train, test = (side.take(~np.isnan(np.asarray(side.in_use))) for side in (train, test))
+    if len(test) < _FEWEST_IN_USE or (train.amount is None and len(np.unique(train.label)) < 2):
+        raise InputError(
+            f"The baseline {quote(in_use.column)} has a value in {len(train):,} training and "
+            f"{len(test):,} held-out rows, which is too few to judge by."
+        )
 
 
 def _series_column(table: pd.DataFrame, time: pd.Series) -> str | None:

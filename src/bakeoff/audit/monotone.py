@@ -3,13 +3,23 @@
 from dataclasses import replace
 
 from bakeoff.errors import InputError, quote
-from bakeoff.recipe import Preprocess
+from bakeoff.recipe import Derive, Preprocess
 from bakeoff.table.names import match_columns
 from bakeoff.table.values.columns import Column
 from bakeoff.task.base import Task
 from bakeoff.task.binary import Binary
 
 _KEEP_THE_ORDER = ("none", "standard", "min_max", "ordinal")
+
+
+def check_derived(stated: dict[str, str], derive: Derive, features: list[str]) -> None:
+    """A change or a comparison moves with its source, and could undo the constraint."""
+    for step in (s for s in derive.columns if s.name in features and s.name not in derive.lagged):
+        for name in match_columns(step.sources, stated).values():
+            raise InputError(
+                f"{quote(name)} cannot be monotone while {quote(step.name)} is derived from it. "
+                "Drop that feature."
+            )
 
 
 def with_monotone(

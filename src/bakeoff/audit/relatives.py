@@ -13,6 +13,9 @@ from bakeoff.findings import Finding
 from bakeoff.recipe import Split
 from bakeoff.table.values.columns import Notation
 
+# So many equal rows, such as those that are all zeros, are a usual case, not copies of one.
+_COMMON, _COMMON_ROWS = 0.05, 110
+
 
 @dataclass(frozen=True)
 class Relatives:
@@ -54,11 +57,16 @@ def find_ties(cells: pd.DataFrame, notation: Notation, split: Split) -> Ties:
     if split.related == "mixed":
         return Ties(own, own, own)
     alike, flatters = find_repeats(cells)
-    copies = alike if flatters else own
+    common = np.bincount(alike)[alike] > max(_COMMON_ROWS, _COMMON * len(own))
+
+    def singly(numbers: np.ndarray) -> np.ndarray:
+        return np.asarray(pd.factorize(np.where(common, len(own) + own, numbers))[0])
+
+    copies = singly(alike) if flatters else own
     # A split in time asks how the model does later, on the same customers as much as on others.
     if (split.time and not split.related) or not (found := find_kin(cells, notation)):
         return Ties(copies, copies, copies)
-    kin = joined_with(found.units, copies)
+    kin = joined_with(singly(found.units), copies)
     mostly_copies = len(own) - copies.max() > (len(own) - kin.max()) / 2
     sure = found.one_case or split.related or (mostly_copies and not found.faint)
     return Ties(copies, kin, kin if sure else copies, found.key, found.faint)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from bakeoff.audit.describe import (
     Roles,
+    check_in_use,
     describe_rows,
     eligible_rows,
     with_gains,
@@ -149,6 +150,8 @@ def hold_out(
     else:
         task, about_positive = classification(target, train.label, recipe.target.positive, before)
         findings += about_positive + check_classes(train.label, test.label, target)
+    if labelling.roles.in_use:
+        check_in_use(labelling.roles.in_use, train, test)
     if place := recipe.goal.function:
         task = replace(task, own=(own := own_metric(place, task, train.outcome, set(METRICS))))
         given = "probabilities" if own.of_scores else "labels" if task.outputs > 1 else "amounts"

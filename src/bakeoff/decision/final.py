@@ -85,8 +85,12 @@ class Final:
             judged = Side(train.features.iloc[at], train.rows.take(at), train.marks[at])
             probabilities = models[0].with_range(judged.features, probabilities_in(out_of_fold))
         refit = shipped is not models[0]
+        rule = models[0].design.rule
         figure = evaluation.tests.get(self.choice.winner, {}).get(self.recipe.goal.metric, {})
-        this = Attempt(marks_of(test.rows), figure.get("value"))
+        this = Attempt(
+            marks_of(train.rows, test.rows),
+            (figure.get("value"), None if rule.by_gain else rule.threshold),
+        )
         attempts, worn = count_attempts(this, self.earlier)
         doubts = still_open(self.audit.findings, self.recipe)
         stages = (doubts, self.choice.findings, evaluation.findings, about_fit, about_refit, worn)

@@ -10,7 +10,7 @@ from bakeoff.audit.describe import InUse
 from bakeoff.decision.evaluation import held_out_figures
 from bakeoff.decision.intervals import Bootstrap, Forecast
 from bakeoff.decision.summary import Baseline
-from bakeoff.errors import InputError, number, quote
+from bakeoff.errors import number, quote
 from bakeoff.findings import MISSED, Finding
 from bakeoff.model.learners.base import both_classes
 from bakeoff.recipe import Goal
@@ -18,15 +18,15 @@ from bakeoff.task.base import Task
 from bakeoff.task.metrics import METRICS, Truth
 from bakeoff.task.observations import Observations
 
-_FEWEST_ROWS = 10
 
-
-def _as_scores(trained: Truth, known: np.ndarray, values: np.ndarray, coded: bool) -> np.ndarray:
+def _as_scores(trained: Truth, known: np.ndarray, values: np.ndarray, kind: str) -> np.ndarray:
     """The training rows show what a grade means, and which way a scorecard's points run."""
     task = trained.task
     if task.outputs == 1:
         return task.repeated(values, values[:, None])
-    if coded:
+    if kind == "classes":
+        return np.asarray(np.eye(task.outputs)[values.astype(int)])
+    if kind == "grades":
         counts = pd.DataFrame(np.eye(task.outputs)[trained.labels] * trained.weigh().T)
         counts = counts.groupby(known).sum().reindex(values, fill_value=0) + task.baseline(trained)
         return np.asarray(counts.div(counts.sum(axis=1), axis=0))
@@ -49,14 +49,9 @@ def judge_in_use(
 ) -> tuple[Baseline, list[Finding]]:
     has = [~np.isnan(np.asarray(side.in_use)) for side in sides]
     (train, test), name = (s.take(r) for s, r in zip(sides, has, strict=True)), quote(in_use.column)
-    if len(test) < _FEWEST_ROWS or (task.outputs > 1 and len(np.unique(train.label)) < 2):
-        raise InputError(
-            f"The baseline {name} has a value in {len(train):,} training and {len(test):,} "
-            "held-out rows, which is too few to judge by."
-        )
     trained, known = train.truth(task, goal.prevalence), np.asarray(train.in_use)
     before, scores = (
-        _as_scores(trained, known, np.asarray(s.in_use), in_use.coded) for s in (train, test)
+        _as_scores(trained, known, np.asarray(s.in_use), in_use.kind) for s in (train, test)
     )
     # A flag or a label ranks nothing, so it is met on its decisions, as it makes them.
     decides = task.outputs > 1 and len(np.unique(known)) <= task.outputs

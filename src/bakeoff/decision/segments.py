@@ -5,15 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import betaincinv
 
 from bakeoff.decision.aims import flagged
 from bakeoff.decision.evaluation import held_out_figures
 from bakeoff.decision.evidence import Evidence
 from bakeoff.decision.intervals import Bootstrap, Forecast, Interval
-from bakeoff.decision.summary import SegmentRecord
+from bakeoff.decision.summary import SegmentRecord, Test
 from bakeoff.table.values import cells
 from bakeoff.table.values.columns import VOCABULARY, Notation
 from bakeoff.task.amounts import as_amounts
+from bakeoff.task.metrics import Truth
 
 _FEW_NUMBERS = 12  # a number with more values is cut into quarters
 _MOST_VALUES = 40  # the rarer ones count as one
@@ -40,6 +42,20 @@ def _values(column: pd.Series, notation: Notation) -> Iterator[tuple[str, np.nda
         yield "(empty)", empty
 
 
+def _at_the_edge(test: Test, truth: Truth) -> Test:
+    """Resampling cannot vary a rate of 0 or 1, so those get Jeffreys' interval."""
+    margin, wider = 1 - float(betaincinv(len(truth.labels) + 0.5, 0.5, 0.025)), {}
+    if (held := test.get("coverage")) and held["value"] in (0, 1):
+        wider["coverage"] = held | {
+            "low": max(held["value"] - margin, 0),
+            "high": min(held["value"] + margin, 1),
+        }
+    if truth.task.outputs == 2 and not np.ptp(truth.labels):
+        end, sign = ("high", 1) if truth.labels[0] == truth.acted_on else ("low", -1)
+        wider["calibration"] = test["calibration"] | {end: test["calibration"][end] + sign * margin}
+    return wider
+
+
 def find_segments(
     columns: pd.DataFrame, evidence: Evidence, clusters: np.ndarray, notation: Notation
 ) -> list[SegmentRecord]:
@@ -58,5 +74,6 @@ def find_segments(
                 test["flagged"] = Interval(
                     *np.clip(bootstrap.interval(forecast, flagged), 0, 1)
                 )._asdict()
+            test |= _at_the_edge(test, bootstrap.truth)
             found.append(SegmentRecord(column=str(name), value=value, rows=len(own), test=test))
     return found

@@ -45,8 +45,13 @@ def fit_models(
     final = FinalRows(first, list(candidates.values()), typed, rows)
     order = fits_of(sorted(candidates.values(), key=lambda each: -find_model(each.model).cost))
     with open_pool(final, jobs) as pool:
-        threads = pool.threads(len(order))
-        done = pool.map(lambda shared, each: shared.fit(*each, deadline, threads), order)
+        offered, alone = pool.threads(len(order)), len(order) == 1 and deadline == math.inf
+        done = pool.map(
+            lambda shared, each: shared.fit(
+                *each, deadline, each[0].threads(offered, undisturbed=alone)
+            ),
+            order,
+        )
     fits = {(c.name, number): fit for (c, number), fit in zip(order, done, strict=True)}
     own = ([fits[c.name, number] for c, number in fits_of(b.design.candidates)] for b in blueprints)
     return [

@@ -26,6 +26,10 @@ class Candidate:
     source: str | None = None  # the user's own estimator
     held: dict[str, str] = field(default_factory=dict)  # how the user's frame held each column
 
+    def threads(self, offered: int, *, undisturbed: bool) -> int:
+        """LightGBM keeps one count for the whole process, which no call may change mid-fit."""
+        return offered if undisturbed or find_model(self.model).library != "lightgbm" else 1
+
     @property
     def takes_weights(self) -> bool:
         return own_takes_weights(self.source) if self.source else takes_weights(self.model)

@@ -17,7 +17,7 @@ from bakeoff.model.learners.forest import Forest
 from bakeoff.model.learners.kernel import Kernel
 from bakeoff.model.learners.lightgbm import LightGBMTrees
 from bakeoff.model.learners.models import find_model, make_estimator
-from bakeoff.model.learners.own import make_own
+from bakeoff.model.learners.own import RAW, make_own
 from bakeoff.model.learners.pickled import Pickled, pickled
 from bakeoff.model.learners.scikit import Layers
 from bakeoff.model.learners.stopping import Stopper
@@ -71,7 +71,8 @@ class StoredEstimator:
     scale: Scale | None = None  # of an amount
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
-        return _restored(self, self.predictor(rows))
+        # The user's code may change the frame that it is given.
+        return _restored(self, self.predictor(rows.copy() if self.encoding == RAW else rows))
 
 
 @dataclass(frozen=True, eq=False)

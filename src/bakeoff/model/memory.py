@@ -17,9 +17,9 @@ _FEW = 0.005  # of a batch: so many rows may equal a training row by a chance th
 
 
 def id_text(column: pd.Series) -> pd.Series:
-    """A spreadsheet or pandas may have made 17.0 of 17."""
+    """A spreadsheet or pandas may have made 17.0 of 17, or given a day its midnight."""
     text = cells.as_text(cells.as_cells(column)).reset_index(drop=True)
-    return text.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    return text.str.replace(r"^(\d+)\.0$|^(\d{4}-\d\d-\d\d)[ T]00:00:00$", r"\1\2", regex=True)
 
 
 def _hashed(columns: dict[str, pd.Series], rows: int) -> np.ndarray:

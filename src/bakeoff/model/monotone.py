@@ -24,7 +24,7 @@ def check_monotone(
     scores: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, signs: Sequence[int]
 ) -> None:
     """Some parameters undo a library's constraint without a word."""
-    for at in np.flatnonzero(signs):
+    for at in np.flatnonzero(signs).tolist():
         some = rows[:: len(rows) // _ROWS + 1]
         tried = np.tile(some, (_STEPS, 1))
         tried[:, at] = np.repeat(np.nanquantile(rows[:, at], np.linspace(0, 1, _STEPS)), len(some))

@@ -107,7 +107,7 @@ def _monotone(summary: Summary) -> str:
     )
     said = f"The {what} {', and '.join(ways)}."
     if not (cost := monotone["cost"]):
-        return f"{said} The budget left no time to measure what that costs."
+        return f"{said} Too few folds ran to measure what that costs."
     label = METRICS[summary["metric"]].label
     return f"{said} On the folds, that costs {show_figure(cost)} in {label}."
 

@@ -22,6 +22,7 @@ from bakeoff.task.observations import Observations
 _FEWEST_ROWS = 20
 _UNCHANGED = 0.98  # of a column's cells, found in the other table's
 _REPEATED = 0.05
+_RELABELLED = 0.05  # fewer changed outcomes are corrections
 _OF_THE_INVOCATION = ("run.", "table.path", "table.test", "ship.promote", "ship.require_live")
 
 
@@ -74,7 +75,14 @@ class _Predicted:
 def _lead(first: StoredRun, second: StoredRun, places: np.ndarray, part: str) -> dict[str, Any]:
     earlier, later = (_Predicted.of(run, part) for run in (first, second))
     there = pd.Index(earlier.known.row).get_indexer(places[later.known.row])
-    earlier, later = earlier.take(there[there >= 0]), later.take(np.flatnonzero(there >= 0))
+    shared = np.flatnonzero(there >= 0)
+    same = np.isclose(earlier.known.outcome[there[shared]], later.known.outcome[shared], atol=0)
+    if np.sum(~same) > _RELABELLED * len(same):
+        raise InputError(
+            f"Of the rows that runs {first.id} and {second.id} share, {np.mean(~same):.0%} have "
+            "another outcome in the second. They answer different questions, so cannot be compared."
+        )
+    earlier, later = earlier.take(there[shared[same]]), later.take(shared[same])
     if len(later.known) < _FEWEST_ROWS:
         return {"rows": len(later.known), "lead": None}
     truth, metric = (

@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 import re
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -119,6 +120,8 @@ def save_pickle(model: Model, out: Path, access: Access) -> Path:
         if name not in ("bakeoff", "python")
     ]
     requirements = out.with_suffix(".requirements.txt")
+    # It judges no batch, so the hashes of the training rows stay behind.
+    model = replace(model, card=model.card and replace(model.card, memory=None))
     write_whole(out, pickle.dumps(_Standalone(model)), access)
     write_whole(requirements, "\n".join([*lines, ""]).encode())
     return requirements

@@ -18,7 +18,7 @@ def write_history(folder: Folder) -> Path:
     path, access, runs = folder.path / "history.html", ANYONE, []
     if path.exists() and b"bakeoff history" not in _start(path):
         path = path.with_name("bakeoff-history.html")  # that one is the user's
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, ValueError, KeyError), folder.lock():
         for manifest in folder.tested()[-_SHOWN:]:
             with contextlib.suppress(FileNotFoundError, PermissionError):
                 run = StoredRun(folder, manifest)

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet
 
 from bakeoff.batch.issued import FORECAST, ID, named
 from bakeoff.errors import InputError, listing, quote
@@ -19,6 +20,7 @@ _DAY = 86_400
 class Joined:
     pairs: pd.DataFrame  # batch (its number), place (the row in it), line (the row of the labels)
     keys: list[str]
+    example: str  # of a scored row's key
 
 
 def _key(frame: pd.DataFrame) -> pd.Series:
@@ -27,7 +29,7 @@ def _key(frame: pd.DataFrame) -> pd.Series:
 
 
 def _in_batch(batch: ScoredBatch, labels: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    if not (spelt := match_columns(batch.facts["ids"], labels.columns)):
+    if not (spelt := match_columns(batch.facts["ids"] * batch.has_rows, labels.columns)):
         return pd.DataFrame({"place": [], "line": []}, dtype=int), []
     record = pd.read_parquet(batch.home / ISSUED)
     ours = _key(named(record, ID)[list(spelt)])
@@ -68,4 +70,10 @@ def join(
         ends = np.where(days % 1 == 0, days + 1, days)
         pairs = pairs[scored[pairs["batch"]] <= ends[pairs["line"]]]
         pairs = pairs[pairs["batch"] == pairs.groupby("line")["batch"].transform("max")]
-    return Joined(pairs, keys)
+        # A later batch whose rows are pruned may have had the id too.
+        for at in (at for at, b in enumerate(batches) if b.facts["ids"] and not b.has_rows):
+            pairs = pairs[(pairs["batch"] > at) | (ends[pairs["line"]] < scored[at])]
+    batch, names = next((b, names) for b, (_, names) in zip(batches, found, strict=True) if names)
+    with pyarrow.parquet.ParquetFile(batch.home / ISSUED) as file:
+        first = next(file.iter_batches(1, columns=[ID + name for name in names])).to_pandas()
+    return Joined(pairs, keys, _key(first).iloc[0])

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import os
 import tempfile
 from pathlib import Path
@@ -28,6 +29,8 @@ from bakeoff.runs.stored import StoredRun
 from bakeoff.table.read.places import origin_name
 from bakeoff.task.kinds import AnyTask
 from bakeoff.urls import is_url
+
+log = logging.getLogger(__name__)
 
 
 class Scoring(Run):
@@ -66,6 +69,7 @@ class Scoring(Run):
             "promised": profile.promised or {},
             "gain": gain and gain.model_dump(),
             "weight": profile.weight,
+            "group": self.run.recipe.split.group,
             "chance": chance_of(model),
         }
 
@@ -103,6 +107,8 @@ class Scoring(Run):
         if not os.access(folder.path, os.W_OK):
             catalog["batch_report"] = MemoryDataset()
             self.writes.discard("batch_report")
+            if settings.record:
+                log.warning(f"{folder.path} is read-only, so no record is kept for late labels.")
         elif settings.record and "batch_report" in self.pipeline.all_outputs():
             self.access.make_folder(home := ledger.home_of(folder, self.id))
             self.record = Destination(home / ledger.ISSUED, self.access)

@@ -68,7 +68,9 @@ def _signature(model: Model) -> Any:
     )
     made = TableModel.of(model).predict_table(pd.DataFrame(columns=schema.inputs))
     kinds = {"f": "double", "i": "long", "b": "boolean"}
-    outputs = [ColSpec(AnyType(), name, required=False) for name in ids if name not in made]
+    outputs: list[Any] = [
+        ColSpec(AnyType(), name, required=False) for name in ids if name not in made
+    ]
     outputs += [ColSpec(kinds.get(kind.kind, "string"), name) for name, kind in made.dtypes.items()]
     return ModelSignature(inputs, Schema(outputs))
 

@@ -76,7 +76,9 @@ class Training(Run):
             command = shlex.join(["kedro", "run", "--env", study.env])
         report, last = str(self.path("html_report")), self._last_task(manifests)
         results = (manifest.result for manifest in manifests if manifest.result)
-        attempts = [Attempt(each.get("marks", []), each["value"]) for each in results]
+        attempts = [
+            Attempt(each.get("marks", []), (each["value"], each["threshold"])) for each in results
+        ]
         give(
             catalog,
             run_facts=RunFacts(self.id, study.started, text, report, command, last, attempts),

@@ -27,9 +27,13 @@ class Clock:
         report = _SECONDS + rows * _SECONDS_PER_ROW + columns * _SECONDS_PER_COLUMN
         return self.started + self.budget - report
 
-    def search_ends(self, rows: int, columns: int) -> float:
-        """Leave each final fit a third as much time as the search has."""
-        return part_of(self.fit_ends(rows, columns), 3 / (3 + self.fits))
+    def search_ends(self, rows: int, columns: int, *, again: bool = False) -> float:
+        """Leave each final fit a third as much time as the search has.
+
+        A race that comes `again`, after the first, may not take a share of what that one left.
+        """
+        ends, share = self.fit_ends(rows, columns), 3 / (3 + self.fits)
+        return self.started + share * (ends - self.started) if again else part_of(ends, share)
 
 
 def part_of(deadline: float, share: float) -> float:

@@ -3,16 +3,16 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
 from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
 
 from bakeoff import own
 from bakeoff.errors import InputError
 from bakeoff.findings import Finding
 from bakeoff.model.design import Candidate
-from bakeoff.model.learners.own import raw_frame
 from bakeoff.search.baselines import baseline_scores
-from bakeoff.search.evaluator import FoldSample, Job, evaluate
+from bakeoff.search.evaluator import FoldData, FoldSample, Job, evaluate, sample_rows
+from bakeoff.search.folds import Fold
 from bakeoff.search.race import NO_TIME, Race
 from bakeoff.search.samples import race_on_samples
 from bakeoff.search.trials import Trial
@@ -35,28 +35,23 @@ class SearchResult:
 
 def _fed(race: Race, candidates: list[Candidate]) -> tuple[list[Candidate], list[Finding]]:
     """A bare estimator of the user's that cannot take text or gaps gets our encoding."""
-    sample = FoldSample(len(race.scorer.folds) - 1, _TRIED_ROWS, _TRIED_ROWS)
     fed, findings = [], list[Finding]()
     for candidate in candidates:
         if candidate.source and not isinstance(own.from_text(candidate.source), Pipeline):
-            columns, encoded = (
-                raw_frame(race.data.frame, race.data.columns, candidate.held),
-                replace(candidate, encoding="scaled"),
-            )
-            # A gap may lie in a row that is not tried.
-            refuses_gaps = (
-                columns.isna().any(axis=None)
-                and not get_tags(own.from_text(candidate.source)).input_tags.allow_nan
-            )
-            errors = (
-                evaluate(race.data, Job((each,), sample, math.inf)).error
-                for each in (candidate, encoded)
-            )
-            if (next(errors) or refuses_gaps) and not next(errors):
+            encoded = replace(candidate, encoding="scaled")
+            if not _fits(race.data, candidate) and _fits(race.data, encoded):
                 message = f"{candidate.name} cannot take the raw columns, so it got them encoded."
                 candidate, findings = encoded, [*findings, Finding("models", [], message)]
         fed.append(candidate)
     return fed, findings
+
+
+def _fits(data: FoldData, candidate: Candidate) -> bool:
+    """On a few rows, among them some with gaps."""
+    rows = sample_rows(np.arange(len(data.known)), data.known.label, _TRIED_ROWS)
+    rows = np.union1d(rows, data.frame.isna().to_numpy().argmax(axis=0))
+    tried = replace(data, folds=[Fold(0, rows, rows)])
+    return not evaluate(tried, Job((candidate,), FoldSample(0), math.inf)).error
 
 
 def _raced(race: Race, candidates: list[Candidate]) -> list[Trial]:
@@ -105,7 +100,7 @@ def race_findings(trials: list[Trial], race: Race) -> list[Finding]:
     ]
     if any(t.status == "failed" and t.candidate.source for t in trials):
         findings.append(Finding("models", [], _ONLY_FEATURES))
-    if race.out_of_time or race.cut_short or race.affordable:
+    if race.was_hurried:
         message = "The time budget cut the search short, so another run may choose differently."
         findings.append(Finding("budget", [], message))
     return findings

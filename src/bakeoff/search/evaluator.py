@@ -161,16 +161,18 @@ class FoldData:
 
 def evaluate(data: FoldData, job: Job) -> FoldResult:
     """Fit on the fold and predict its check rows. A model's failure is a result, not an error."""
-    about, fit, check = data.encoded(job.sample, job.candidates[0])
-    started = time.thread_time()
+    clock = time.thread_time if job.threads == 1 else time.perf_counter
+    started = clock()
     try:
+        about, fit, check = data.encoded(job.sample, job.candidates[0])
+        started = clock()
         result = _fit_and_predict(data, job, about, fit, check)
     except InputError:
         raise
     except Exception as error:
         reason = " ".join(str(error).split())[:300]
         result = FoldResult(error=f"{type(error).__name__}: {reason}")
-    return replace(result, seconds=time.thread_time() - started)
+    return replace(result, seconds=(clock() - started) * job.threads)
 
 
 def affordable_rows(data: FoldData, job: Job) -> int | None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from bakeoff.errors import count
 from bakeoff.model.design import Candidate
+from bakeoff.model.features.encodings import needs_generated
 from bakeoff.model.learners.models import find_model, import_libraries
 from bakeoff.search.blend import blend_shares
 from bakeoff.search.evaluator import (
@@ -61,12 +62,18 @@ class Race:
         return max(_LAST_RESORT_CELLS // work, 2_000) if self.portfolio else 2_000
 
     @property
+    def was_hurried(self) -> bool:
+        return self.out_of_time or self.cut_short or bool(self.affordable)
+
+    @property
     def fit_rows(self) -> int:
         return max(len(fold.fit) for fold in self.scorer.folds)
 
     def admit(self, candidates: Iterable[Candidate]) -> list[Trial]:
         """Their trials. Those that cannot run on this table are left out at once."""
         trials = [Trial(candidate) for candidate in candidates]
+        for trial in trials:  # one that is raced again starts afresh
+            self.predictions.pop(trial.name, None)
         import_libraries(trial.candidate.model for trial in trials)
         for trial in trials:
             most = find_model(trial.candidate.model).most_rows
@@ -118,8 +125,15 @@ class Race:
         """`needs_one` waits for a first result, whatever the deadline."""
         by_name, families = {trial.name: trial for trial in trials}, self._in_order(trials)
         threads = self.pool.threads(len(families) * len(samples))
+        others = any(f[0].source or needs_generated(f[0].encoded_as) for f in families)
+        alone = deadline == math.inf and not others
         jobs = [
-            Job(family, sample.at_most(self.affordable.get(family[0].name)), deadline, threads)
+            Job(
+                family,
+                sample.at_most(self.affordable.get(family[0].name)),
+                deadline,
+                family[0].threads(threads, undisturbed=alone),
+            )
             for family in families
             for sample in samples
         ]

@@ -35,6 +35,8 @@ def open_race(
     audit: Audit,
     recipe: Recipe,
     started: float,
+    *,
+    again: bool = False,
 ) -> Iterator[Race]:
     scorer, search, run = make_scorer(train, roles, audit, recipe), recipe.search, recipe.run
     data = FoldData(
@@ -47,7 +49,9 @@ def open_race(
         model_seed(recipe),
     )
     with open_pool(data, run.jobs, run.scheduler) as pool:
-        deadline = Clock(started, run.budget, 1 + recipe.ship.refit).search_ends(*features.shape)
+        deadline = Clock(started, run.budget, 1 + recipe.ship.refit).search_ends(
+            *features.shape, again=again
+        )
         yield Race(
             pool,
             scorer,

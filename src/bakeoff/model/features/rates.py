@@ -1,4 +1,4 @@
-"""A category as what became of its rows: class rates, or a mean amount. All are cross-fitted."""
+"""A category as its class rates or mean amount. Cross-fitted, but for large levels."""
 
 import itertools
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from bakeoff.task.observations import Observations
 
 _PAIRED, _PAIRED_ROWS = 8, 200_000  # so many columns get rates by pair, up to so many rows
 _PAIR_BASE = 1_000_003
-_ROWS_PER_LEVEL = 50
+_ROWS_PER_LEVEL, _FEW_ROWS = 50, 10  # on average, and in the level itself
 _SCREENED_ROWS = 30_000
 # With many classes, so many telling columns get a rate for each, as far as these cells allow.
 _FULL_COLUMNS, _FULL_CELLS = 8, 40_000_000
@@ -103,12 +103,10 @@ def fit_rates(typed: Typed, columns: list[Column], known: Observations) -> Itera
         if has_few_levels(rated[first]):
             feature = Feature(first, name, "level_rate", (*rated[first].labels, "(empty)"))
         # Cross-fitting would blur levels whose means are close, and a large level cannot overfit.
-        large = feature.levels and len(known) >= _ROWS_PER_LEVEL * len(feature.levels)
-        yield (
-            rates,
-            [feature] * len(block),
-            np.array(rates(typed)) if large and of_amounts else block,
-        )
+        if of_amounts and feature.levels and len(known) >= _ROWS_PER_LEVEL * len(feature.levels):
+            sizes = np.bincount(codes := signal.by_value(typed[first]))[codes]
+            block = np.where(sizes >= _FEW_ROWS, rates(typed), block)
+        yield rates, [feature] * len(block), block
     for name in [name for name in many if rated[name].is_wordy][:_PAIRED]:
         words, block = fit_label_words(rated[name], typed[name], wanted, parts)
         yield words, [Feature(name, f"{name} (words)", "rate")] * len(block), block

@@ -11,7 +11,7 @@ import numpy as np
 
 from bakeoff.bundle import file_of
 from bakeoff.model.learners.base import Halves, Learner, amounts_of, both_classes
-from bakeoff.model.learners.parts import Asked, Explainer, Link, Nodes, Parts, along_paths
+from bakeoff.model.learners.parts import Asked, Explainer, Link, Nodes, Parts, along_paths, toward
 from bakeoff.model.learners.stopping import Stopper, Timer
 from bakeoff.task.losses import Loss
 
@@ -36,8 +36,11 @@ class LightGBMTrees:
 
     def explainer(self, asked: Asked) -> Explainer:
         head, *trees = self.file.decode().partition("end of trees")[0].split("\nTree=")
-        own = slice(asked.output, None, self._booster.num_model_per_iteration())
-        nodes, starts = _nodes(trees[own], averaged="average_output" in head)
+        classes = self._booster.num_model_per_iteration()
+        shares = np.resize(toward(asked.output, classes), len(trees))
+        nodes, starts = _nodes(
+            trees, shares * (classes / len(trees) if "average_output" in head else 1)
+        )
         of_leaves, base = along_paths(nodes, asked.onto)
         on_logs = re.search(r"objective=(poisson|gamma|tweedie)", head)
         link: Link = "log" if on_logs else "identity" if self.amounts else "logit"
@@ -48,7 +51,7 @@ class LightGBMTrees:
                 self._booster.predict(x, pred_leaf=True, num_threads=1) for x in some if len(x)
             )
             return Parts(
-                np.vstack([of_leaves(x.reshape(len(x), -1)[:, own] + starts) for x in reached]),
+                np.vstack([of_leaves(x.reshape(len(x), -1) + starts) for x in reached]),
                 base,
                 link,
             )
@@ -56,10 +59,10 @@ class LightGBMTrees:
         return parts
 
 
-def _nodes(trees: list[str], *, averaged: bool) -> tuple[Nodes, np.ndarray]:
+def _nodes(trees: list[str], shares: np.ndarray) -> tuple[Nodes, np.ndarray]:
     """From its text format, in which a negative child is a leaf. Also each tree's first leaf."""
     made, nodes = [], 0
-    for tree in trees:
+    for tree, share in zip(trees, shares, strict=True):
         lines = dict(line.partition("=")[::2] for line in tree.splitlines())
         split, left, right = (
             np.array(lines[k].split(), int) for k in ("split_feature", "left_child", "right_child")
@@ -78,7 +81,7 @@ def _nodes(trees: list[str], *, averaged: bool) -> tuple[Nodes, np.ndarray]:
                 parents,
                 np.pad(split, (0, len(values))),
                 leaves,
-                values / (len(trees) if averaged else 1),
+                values * share,
                 counts.clip(1),
             )
         )

@@ -60,7 +60,7 @@ def how_held(frame: pd.DataFrame) -> dict[str, str]:
 
 def unfitted(estimator: Any, what: str) -> Any:
     try:
-        if hasattr(estimator, "fit") and hasattr(estimator, "predict"):
+        if all(hasattr(estimator, name) for name in ("fit", "predict", "__sklearn_tags__")):
             return clone(estimator)
     except (TypeError, RuntimeError) as error:
         raise InputError(f"{what} cannot be cloned for each fold: {error}") from None

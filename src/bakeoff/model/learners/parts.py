@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 Link = Literal["identity", "log", "logit"]
-_DENSE_CELLS = 20_000_000
+_DENSE_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,11 @@ class Asked:
 Explainer = Callable[[np.ndarray], Parts]
 
 
+def toward(output: int | None, outputs: int) -> np.ndarray:
+    """The weights of an estimator's margins in the one that is explained."""
+    return np.ones(1) if outputs == 1 else np.eye(outputs)[output or 0] - 1 / outputs
+
+
 def secant(rise: np.ndarray, run: np.ndarray, otherwise: Any = 0) -> np.ndarray:
     moved = np.abs(run) > 1e-12
     return np.where(moved, rise / np.where(moved, run, 1), otherwise)
@@ -36,7 +41,7 @@ def secant(rise: np.ndarray, run: np.ndarray, otherwise: Any = 0) -> np.ndarray:
 def of_library(shap: np.ndarray, asked: Asked, amounts: np.ndarray | None) -> Parts:
     """From a library's own values, whose last is the base. `amounts` shows its link, on one row."""
     if shap.ndim == 3:
-        shap = shap[:, asked.output or 0] - shap.mean(axis=1)
+        shap = toward(asked.output, shap.shape[1]) @ shap
     link: Link = "logit"
     if amounts is not None:
         link = "identity" if np.isclose(shap[0].sum(), amounts[0, 0], 1e-3, 1e-4) else "log"

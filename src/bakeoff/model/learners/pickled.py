@@ -36,9 +36,18 @@ class Pickled:
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         with _ONE_AT_A_TIME:
-            if self.amounts:
-                return amounts_of(self.estimator.predict(rows))
-            return scores_of(self.estimator, rows)
+            estimator = self.estimator
+            try:
+                return (
+                    amounts_of(estimator.predict(rows))
+                    if self.amounts
+                    else scores_of(estimator, rows)
+                )
+            except (ValueError, KeyError, TypeError) as error:
+                raise InputError(
+                    f"The model's {type(estimator).__name__} cannot take these rows: {error}. "
+                    "It must allow for new labels and empty cells."
+                ) from error
 
 
 def pickled(estimator: Any, amounts: bool) -> Pickled:

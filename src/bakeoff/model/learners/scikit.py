@@ -12,7 +12,7 @@ from scipy.special import expit, softmax
 from bakeoff.bundle import Array
 from bakeoff.model.learners.base import Learner, amounts_of, both_classes, from_margins
 from bakeoff.model.learners.forest import Forest, forest_of
-from bakeoff.model.learners.parts import Asked, Explainer, Link, Parts, secant
+from bakeoff.model.learners.parts import Asked, Explainer, Link, Parts, secant, toward
 from bakeoff.task.losses import Loss
 
 _ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -44,9 +44,7 @@ class Layers:
         return softmax(rows, axis=1) if rows.shape[1] > 1 else both_classes(expit(rows[:, 0]))
 
     def toward(self, output: int | None) -> np.ndarray:
-        """The weights of the outputs in the score that is explained."""
-        outputs = len(self.intercepts[-1])
-        return np.ones(1) if outputs == 1 else np.eye(outputs)[output or 0] - 1 / outputs
+        return toward(output, len(self.intercepts[-1]))
 
     @property
     def link(self) -> Link:
@@ -60,7 +58,7 @@ class Layers:
 
     def explainer(self, asked: Asked) -> Explainer:
         """DeepLIFT's rescale rule (Shrikumar and others, 2017). With one layer, that is SHAP."""
-        activate, toward = _ACTIVATIONS[self.activation], self.toward(asked.output)
+        activate, margin = _ACTIVATIONS[self.activation], self.toward(asked.output)
 
         def parts(rows: np.ndarray) -> Parts:
             now, usual, gains = rows, asked.usual, []
@@ -69,8 +67,8 @@ class Layers:
                 gains.append(secant(activate(now) - activate(usual), now - usual))
                 now, usual = activate(now), activate(usual)
             base, pull = (
-                (usual @ self.slopes[-1] + self.intercepts[-1]) @ toward,
-                self.slopes[-1] @ toward,
+                (usual @ self.slopes[-1] + self.intercepts[-1]) @ margin,
+                self.slopes[-1] @ margin,
             )
             for slopes, gain in zip(self.slopes[-2::-1], gains[::-1], strict=True):
                 pull = (pull * gain) @ slopes.T

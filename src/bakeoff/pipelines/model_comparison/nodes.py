@@ -38,11 +38,13 @@ def compare_models(
     candidates = stated or portfolio(train, audit.columns, task, recipe.search.effort)
     with open_race(train_features, train, fold_roles, audit, recipe, run_facts.started) as race:
         compared = compare(race, candidates, train)
-    if any(column.monotone for column in audit.columns) and not race.out_of_time:
+    if any(column.monotone for column in audit.columns) and not race.was_hurried:
         free = replace(audit, columns=[replace(column, monotone=0) for column in audit.columns])
         blended = wants_blend(recipe.search)
-        with open_race(train_features, train, fold_roles, free, recipe, run_facts.started) as again:
+        with open_race(
+            train_features, train, fold_roles, free, recipe, run_facts.started, again=True
+        ) as again:
             rival = best_of(again, compare(again, candidates, train).trials, blended=blended)
         cost = cost_of(rival, best_of(race, compared.trials, blended=blended), race.scorer)
-        compared = replace(compared, constraint_cost=cost)
+        compared = replace(compared, constraint_cost=None if again.was_hurried else cost)
     return compared, predictions_frame(race.predictions, race.scorer)

@@ -27,7 +27,7 @@ def tune_models(
     recipe: Recipe,
 ) -> tuple[SearchResult, pd.DataFrame]:
     train, started, search = train_observations, run_facts.started, recipe.search
-    with open_race(train_features, train, fold_roles, audit, recipe, started) as race:
+    with open_race(train_features, train, fold_roles, audit, recipe, started, again=True) as race:
         race.predictions = read_predictions(compared_predictions)
         if recipe.tuning.spaces is None and search.effort == "high":
             trials = explore(race, compared.trials)
