@@ -132,6 +132,11 @@ def test_a_segment_of_one_row_or_of_amounts_has_what_figures_it_can(train):
     assert all(segment["test"]["mae"]["value"] > 0 for segment in segments)
 
 
+def test_dates_are_segmented_by_quarters():
+    table = customers().assign(day=pd.date_range("2024-01-01", periods=600))
+    assert [each["rows"] for each in fit(table, segment="day", drop="day").segments] == [30] * 4
+
+
 def with_scores(rows=3_000):
     table = customers(rows)
     odds = (

@@ -278,3 +278,25 @@ def test_ids_that_are_written_otherwise_get_an_example(out):
     score(out, night(0))
     late = labels(night(0)).assign(customer=range(400))
     assert 'such as "N00000"' in bakeoff.outcomes(out, late)["verdict"]
+
+
+def test_a_label_that_had_come_already_does_not_judge_a_later_night(out):
+    for table in (night(0), night(0, seed=2)):
+        score(out, table)
+        found = bakeoff.outcomes(out, labels(night(0)))
+    assert [(b["labelled"], b["worse"]) for b in found["batches"]] == [(400, False), (0, None)]
+
+
+def test_a_panels_labels_may_write_their_time_in_another_form(train):
+    def month(day, seed):
+        return night(0, 200, seed).assign(month=day)
+
+    old = pd.concat([month(f"2025-0{at}-01", at) for at in range(1, 7)], ignore_index=True)
+    out, new = (
+        train(old, time="month", id="customer").out,
+        pd.concat([month("2025-07-01", 7), month("2025-08-01", 8)]),
+    )
+    score(out, new)
+    late = month("01.08.2025", 8)[["customer", "month", "renewed"]]
+    (found,) = bakeoff.outcomes(out, late, dates="day_first")["batches"]
+    assert (found["labelled"], found["realised"]["roc_auc"]["value"] > 0.75) == (200, True)

@@ -100,9 +100,10 @@ def prune(folder: str, keep: int, wait: float | None) -> None:
     found = folder_at(folder)
     if not found.homes():
         raise InputError(f"{folder} holds no runs.")
-    removed, freed = pruning.prune(found, keep, wait)
+    removed, records, freed = pruning.prune(found, keep, wait)
     _write_history(found)
-    click.echo(f"Removed {count(len(removed), 'run')} and freed {freed / 1e6:,.1f} MB.")
+    scored = f", and the record of {count(records, 'scoring')}," if records else ""
+    click.echo(f"Removed {count(len(removed), 'run')}{scored} and freed {freed / 1e6:,.1f} MB.")
 
 
 @click.command()

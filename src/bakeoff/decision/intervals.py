@@ -105,7 +105,7 @@ class Bootstrap:
             weights = np.hstack([np.take(real, self.clusters, axis=1), prior])
             if not len(self.said):  # a sample of amounts tends to lack the largest errors
                 worst = np.abs(predicted - self.truth.labels).argmax()
-                weights[:, worst] += random.gamma(0.5, 2, size)
+                weights[:, worst] += random.gamma(0.5, size=size)
             if self.others is not None:
                 own = weights @ np.eye(self.truth.task.outputs)[self.padded.labels]
                 whole = own + self.case * random.gamma(self.others / self.case, size=own.shape)

@@ -12,9 +12,10 @@ from bakeoff.decision.evaluation import held_out_figures
 from bakeoff.decision.evidence import Evidence
 from bakeoff.decision.intervals import Bootstrap, Forecast, Interval
 from bakeoff.decision.summary import SegmentRecord, Test
+from bakeoff.table.derive import ordered_column
 from bakeoff.table.values import cells
-from bakeoff.table.values.columns import VOCABULARY, Notation
-from bakeoff.task.amounts import as_amounts
+from bakeoff.table.values.columns import Notation, read_column
+from bakeoff.table.values.describe import guess_kind
 from bakeoff.task.metrics import Truth
 
 _FEW_NUMBERS = 12  # a number with more values is cut into quarters
@@ -25,12 +26,13 @@ _DRAWS = 400
 def _values(column: pd.Series, notation: Notation) -> Iterator[tuple[str, np.ndarray]]:
     """Each with its rows."""
     empty, levels = np.asarray(cells.as_text(column) == ""), cells.spellings(column)
-    if len(levels) > _FEW_NUMBERS and (amounts := as_amounts(column, notation, VOCABULARY)):
-        empty = np.isnan(values := amounts.encode(column))
+    if len(levels) > _FEW_NUMBERS and guess_kind(column) in ("number", "date"):
+        written = ordered_column(column.to_frame(), str(column.name), notation)
+        empty = np.isnan(values := np.asarray(read_column(column, written)))
         edges = np.nanquantile(values, [0.25, 0.5, 0.75], method="lower")
         quarters = np.where(empty, -1, np.searchsorted(edges, values))
         for rows in (quarters == at for at in np.unique(quarters[~empty])):
-            ends = (amounts.written.show(end) for end in (values[rows].min(), values[rows].max()))
+            ends = (written.show(end) for end in (values[rows].min(), values[rows].max()))
             yield " to ".join(dict.fromkeys(ends)), rows
     else:
         (positions, keys), main = cells.keyed(column), levels.nlargest(_MOST_VALUES, "rows").index

@@ -31,6 +31,12 @@ class Contributions:
         self.model, self.profile, self.columns = model, profile, model.schema.columns
         usual = model.encoded(like_training(profile, self.columns))
         self.usual = {name: np.nan_to_num(usual[name]).mean(axis=0) for name in model.encodings}
+        # There is no usual text, but the encodings centre its numbers.
+        texts = {column.name for column in self.columns if column.kind == "text"}
+        for name, encoding in model.encodings.items():
+            self.usual[name][
+                [f.source in texts for f in encoding.outputs(model.features.outputs)]
+            ] = 0
         self.floor = FLOOR if model.design.blend or model.design.rule.calibration else 1e-12
         self._explainers: dict[tuple[int, int | None], Explainer] = {}
         self._lock = threading.Lock()
@@ -56,12 +62,11 @@ class Contributions:
                 self._explainers[key] = estimator.predictor.explainer(asked)
         return self._explainers[key]
 
-    def _common(self, scores: np.ndarray) -> np.ndarray:
+    def _common(self, scores: np.ndarray, floor: float | None = None) -> np.ndarray:
         if self.model.task.outputs == 1:
             return scores
-        return np.asarray(
-            np.log((scores.clip(0, 1) + self.floor) / (1 - scores.clip(0, 1) + self.floor))
-        )
+        chances, floor = scores.clip(0, 1), floor or self.floor
+        return np.asarray(np.log((chances + floor) / (1 - chances + floor)))
 
     def _in_common(self, parts: Parts, estimator: StoredEstimator, output: int) -> np.ndarray:
         total = parts.values.sum(axis=1)
@@ -78,15 +83,21 @@ class Contributions:
         def now() -> np.ndarray:
             return estimator.scores(self.model.encoded(rows)[estimator.encoding])[:, output]
 
+        def odds(scores: np.ndarray) -> np.ndarray:
+            return self._common(scores, max(self.floor, FLOOR))
+
         parts, first = np.zeros((len(rows), len(self.columns))), (before := now())
         for at in order[:_WALKED]:
             column, typical = self.columns[at], columns[self.columns[at].name].typical
             rows[column.name] = (
                 "" if column.kind == "text" else np.nan if typical is None else typical
             )
-            parts[:, at], before = before - (after := now()), after
+            parts[:, at], before = odds(before) - odds(after := now()), after
         return np.asarray(
-            parts * secant(self._common(first) - self._common(before), first - before)[:, None]
+            parts
+            * secant(self._common(first) - self._common(before), odds(first) - odds(before))[
+                :, None
+            ]
         )
 
     def _of_output(self, typed: Typed, output: int) -> np.ndarray:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     ValidationError,
@@ -237,7 +236,7 @@ class Run(Part):
         return self
 
 
-def _top(value: int | str) -> int | str:
+def _top(value: object) -> int | str:
     text = str(value).replace(" ", "")
     if text.isdecimal() and int(text) > 0:
         return int(text)
@@ -252,7 +251,7 @@ class Scoring(Source):
     force: bool = False
     accept: Annotated[list[Name], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = []
     explain: bool = False
-    top: Annotated[int | str, AfterValidator(_top)] | None = None
+    top: Annotated[int | str, BeforeValidator(_top)] | None = None
     jobs: Count | None = None
     record: bool = True
 

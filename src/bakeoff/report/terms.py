@@ -139,7 +139,7 @@ def _why_apart(summary: Summary, audit: Audit, split: Split, folds: float) -> st
 def _gap(summary: Summary, audit: Audit, split: Split) -> str | None:
     folds = next(row["mean"] for row in summary["leaderboard"] if row["model"] == summary["winner"])
     held_out = (summary["test"] or {}).get(summary["metric"], {}).get("value")
-    if folds is None or held_out is None:
+    if folds is None or held_out is None or audit.task.own:  # that may be a sum over the rows
         return None
     in_units = METRICS[summary["metric"]].bounds[1] > 2
     if (

@@ -101,6 +101,7 @@ def _changed(first: StoredRun, second: StoredRun) -> dict[str, Any]:
     sides = [
         dict(flat(run.recipe.model_dump(exclude={"scoring"})))
         | {"table": run.summary["table"]["sha256"][:12], "rows": run.summary["rows"]["read"]}
+        | {"goal.metric": run.summary["metric"]}
         | {"winner": run.summary["winner"], "status": run.status}
         for run in (first, second)
     ]
@@ -140,6 +141,13 @@ def _told(key: str, change: Any) -> str:
             + " and ".join(f"{how}: {listing(names)}" for how, names in change.items() if names)
             + "."
         )
+    if key == "search.models":
+        change = [
+            listing([m["name"] or m["model"] for m in each]) if each else "the portfolio"
+            for each in change
+        ]
+        if change[0] == change[1]:
+            return "The models have other settings."
     return f"{key} went from {change[0]} to {change[1]}."
 
 

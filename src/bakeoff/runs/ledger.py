@@ -45,6 +45,10 @@ class ScoredBatch:
         return dict(json.loads((self.home / FACTS).read_bytes()))
 
     @property
+    def scored(self) -> datetime:
+        return datetime.fromisoformat(self.facts["scored"])
+
+    @property
     def has_rows(self) -> bool:
         return (self.home / ISSUED).exists()
 
@@ -84,7 +88,7 @@ def spent_files(folder: Folder, oldest: str, wait: float | None) -> Iterator[Pat
         elif not batch.facts["ids"]:  # no label can ever come
             yield from [home / FACTS] * (batch.id < oldest)
         else:
-            age = datetime.now(UTC) - datetime.fromisoformat(batch.facts["scored"])
+            age = datetime.now(UTC) - batch.scored
             settled = batch.id < oldest and batch.outcome["labelled"] == batch.facts["rows"]
             if settled or (wait is not None and age > timedelta(days=wait)):
                 yield from (home / ISSUED, home / LABELS)

@@ -1,6 +1,7 @@
 """Take in late labels, store them beside their batches, and say what they show."""
 
 import json
+import time
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 from bakeoff.access import Access, access_of
 from bakeoff.bundle import jsonable
 from bakeoff.decision.verdict import show_figure
-from bakeoff.errors import InputError, count, listing, quote, suggest
+from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.files import write_anew
 from bakeoff.recipe import Gain, Outcomes
 from bakeoff.runs import ledger
@@ -30,6 +31,7 @@ from bakeoff.table.values.notation import in_notation
 from bakeoff.task.amounts import Amounts
 from bakeoff.task.metrics import METRICS
 
+_CAME = "(came)"  # the time at which a row first got a label
 _STRANGE = 0.2  # of a batch's labels: more than a new class would make
 
 
@@ -45,10 +47,12 @@ def _open_batches(folder: Folder, wanted: str | None) -> list[ScoredBatch]:
     if not (found := ledger.batches(folder)):
         raise InputError(f"{folder.path} has no record of a scored batch. Score one first.")
     if wanted is not None:
-        ids = [batch.id for batch in found]
+        known = [f"{batch.id} ({batch.facts['table']})" for batch in found[::-1]]
         found = [batch for batch in found if wanted == batch.facts["table"] or wanted in batch.id]
         if len(found) != 1:
-            raise InputError(f"{quote(wanted)} does not name one batch. {suggest(wanted, ids)}")
+            raise InputError(
+                f"{quote(wanted)} does not name one batch. The newest are {listing(known)}."
+            )
     if not any(batch.facts["ids"] for batch in found):
         raise InputError(
             "The scored rows had no id, so no label can find its prediction. Give the table an id "
@@ -83,6 +87,18 @@ def _arrived(batch: ScoredBatch, labels: _Labels, pairs: pd.DataFrame) -> pd.Dat
     return found.set_axis(pairs["place"])[target.is_label(values)]
 
 
+def _without_old_news(
+    arrived: dict[ScoredBatch, pd.DataFrame], lines: int
+) -> dict[ScoredBatch, pd.DataFrame]:
+    """A label that had come before its id was scored again is not that scoring's outcome."""
+    came = np.full(lines, np.inf)
+    for batch, new in arrived.items():
+        if (path := batch.home / LABELS).exists():
+            before = pd.read_parquet(path, columns=[_CAME])[_CAME].reindex(new.index)
+            np.fmin.at(came, new["line"].to_numpy(), before.to_numpy())
+    return {b: new[came[new["line"]] > b.scored.timestamp()] for b, new in arrived.items()}
+
+
 def _merged(
     batch: ScoredBatch, new: pd.DataFrame, shared: np.ndarray, labels: _Labels
 ) -> tuple[pd.DataFrame, int]:
@@ -90,7 +106,10 @@ def _merged(
 
     `shared` says, per line of the labels, whether it went to several batches.
     """
-    path, fix = batch.home / LABELS, "Say which scoring each label is for, with --date or --batch."
+    path, fix = (
+        batch.home / LABELS,
+        "Say which scoring each is for: add its time column, or use --date or --batch.",
+    )
     if len(torn := new[new.groupby(level=0)[LABEL].transform("nunique") > 1]):
         lines = " and ".join(
             f"{n + 1:,}" for n in torn.loc[[torn.index[0]]].drop_duplicates(LABEL)["line"][:2]
@@ -107,20 +126,28 @@ def _merged(
             f"Row {unclear.iloc[0] + 1:,} of {labels.name} has an id that was scored several "
             f"times, and that already has another label. {fix}"
         )
-    return new.drop(columns="line").combine_first(old).sort_index(), len(changed)
+    came = old.reindex(index=new.index, columns=[_CAME]).fillna(time.time())
+    return new.drop(columns="line").join(came).combine_first(old).sort_index(), len(changed)
 
 
 def _line(found: dict[str, Any]) -> str:
-    said = f"{found['table']}, scored {found['scored'][:16].replace('T', ' ')}: "
+    said = f"{found['table']} ({found['batch']}): "
     said += f"{found['labelled']:,} of {count(found['rows'], 'row')} labelled"
     said += (
         f", less {found['trained_on']:,} of its run's own table." if found["trained_on"] else "."
     )
     if not (now := found["realised"].get(metric := found["metric"])):
-        return f"{said} They give no figures yet."
+        return f"{said} Figures need two outcomes among rows that are new to the model."
     said += f" {METRICS[metric].label} {show_figure(now)}"
     said += f"; promised {show_figure(then)}." if (then := found["promised"].get(metric)) else "."
-    return said + {True: " Clearly worse.", False: "", None: " Not comparable."}[found["worse"]]
+    return (
+        said
+        + {
+            True: " Clearly worse.",
+            False: "",
+            None: " Not judged: too few rows, a top list, no weights or no test.",
+        }[found["worse"]]
+    )
 
 
 def _store(batch: ScoredBatch, known: pd.DataFrame, access: Access) -> None:
@@ -148,17 +175,16 @@ def _read(origin: Origin, settings: Outcomes, target: str) -> tuple[_Labels, np.
 def _how_matched(counts: dict[str, int], joined: Joined, *, by_date: bool) -> str:
     how = "the last batch by its date" if by_date else "every batch"
     more = {
-        "empty": "were empty or unknown to the model",
-        "in_several_batches": "went to several batches",
+        "empty": "had no label that the model knows",
+        "in_several_batches": "had an id that was scored on several nights",
     }
     more["corrected"] = "corrected an earlier label"
     told = [f"{counts['unmatched']:,} found no prediction"]
     told += [f"{counts[key]:,} {what}" for key, what in more.items() if counts[key]]
-    hint = (
-        ""
-        if len(joined.pairs)
-        else f" Write them as the batch did, such as {quote(joined.example)}."
-    )
+    hint = "" if len(joined.pairs) else f" {joined.hint}"
+    if counts["in_several_batches"]:
+        hint = " No label went to a scoring since it first came."
+        hint += " To tell the nights apart, use --date or --batch."
     return (
         f"{counts['matched']:,} of {count(counts['rows'], 'label')} matched by "
         f"{listing(joined.keys)}, each to {how} that scored its id. {', '.join(told)}.{hint}"
@@ -173,12 +199,14 @@ def add_outcomes(
     labels, days = _read(origin, settings, settings.label or task_of(newest).target.column)
     with folder.lock():
         batches, lines = _open_batches(folder, settings.batch), len(labels.table)
-        joined = join(batches, labels.table, days, labels.name)
+        joined = join(batches, labels.table, days, labels.name, labels.notation)
         reach = np.bincount(
             joined.pairs.drop_duplicates(["line", "batch"])["line"], minlength=lines
         )
         by_batch = ((batches[at], pairs) for at, pairs in joined.pairs.groupby("batch"))
         arrived = {batch: _arrived(batch, labels, pairs) for batch, pairs in by_batch}
+        if days is None:
+            arrived = _without_old_news(arrived, lines)
         merged = {batch: _merged(batch, new, reach > 1, labels) for batch, new in arrived.items()}
         for batch, (known, _) in merged.items():
             _store(batch, known, access)

@@ -105,8 +105,8 @@ def _kept(folder: Folder, manifests: list[Manifest], keep: int) -> tuple[set[str
     return recent | ({live.run} if live else set()), min(recent, default="")
 
 
-def prune(folder: Folder, keep: int, wait: float | None = None) -> tuple[list[str], int]:
-    """Returns the finished runs that were deleted, and the bytes that were freed."""
+def prune(folder: Folder, keep: int, wait: float | None = None) -> tuple[list[str], int, int]:
+    """Returns the finished runs that were deleted, the records of scorings, and the bytes."""
     with folder.lock():
         records = ("manifest.json", _CLAIM, _OLD_CLAIM, _PRUNED)
         runs = {home.name for home in folder.homes() if any((home / n).exists() for n in records)}
@@ -123,7 +123,11 @@ def prune(folder: Folder, keep: int, wait: float | None = None) -> tuple[list[st
         for path in folder.path.glob("10_scoring/batch_report.json/*/batch_report.json"):
             if re.fullmatch(RUN_ID, path.parent.name) and path.parent.name < oldest:
                 files.add(path)
-        files.update(spent_files(folder, oldest, wait))
+        files.update(spent := [path for path in spent_files(folder, oldest, wait) if path.exists()])
         homes = [path for run in doomed for path in _home_files(folder, run)]
         freed = _remove(path for path in (*sorted(files), *homes) if path not in needed)
-    return [manifest.run for manifest in manifests if manifest.run in doomed], freed
+    return (
+        [manifest.run for manifest in manifests if manifest.run in doomed],
+        len({path.parent for path in spent}),
+        freed,
+    )

@@ -53,6 +53,8 @@ class Scoring(Run):
             pyarrow.parquet.read_metadata(issued) if issued.exists() else None,
             model.card.profile,
         )
+        orders: list[str | None] = [self.study.recipe.scoring.dates]
+        orders += [column.dates for column in model.schema.timeline.columns.values()]
         return {key: report[key] for key in ("run", "findings")} | {
             "table": origin_name(path)
             if (path := self.study.batch.path) and not self.study.frames
@@ -69,6 +71,8 @@ class Scoring(Run):
             "promised": profile.promised or {},
             "gain": gain and gain.model_dump(),
             "weight": profile.weight,
+            "time": self.run.recipe.split.time,
+            "dates": next(filter(None, orders), None),
             "group": self.run.recipe.split.group,
             "chance": chance_of(model),
         }

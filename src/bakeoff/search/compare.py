@@ -1,6 +1,7 @@
 """Compare the study's candidates, beside the baselines."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,7 +73,7 @@ def compare(race: Race, candidates: list[Candidate], known: Observations) -> Sea
         trials = [retried.get(trial.name, trial) for trial in trials]
     if not any(trial.contends for trial in trials):
         reasons = " ".join(f"{trial.name}: {trial.note.rstrip('.')}." for trial in trials)
-        hint = f" {_ONLY_FEATURES}" if any(c.source for c in candidates) else ""
+        hint = f" {_ONLY_FEATURES}" if _lacks_a_column(trials) else ""
         raise InputError(f"No model could be fitted. {reasons}{hint}")
     scorer, baselines = race.scorer, {}
     folds = sorted({fold for trial in trials for fold in trial.scores})
@@ -88,6 +89,10 @@ def compare(race: Race, candidates: list[Candidate], known: Observations) -> Sea
     return SearchResult(trials, findings + race_findings(trials, race))
 
 
+def _lacks_a_column(trials: list[Trial]) -> bool:
+    return any(t.candidate.source and re.search("column|KeyError", t.note) for t in trials)
+
+
 def race_findings(trials: list[Trial], race: Race) -> list[Finding]:
     findings = [
         Finding(
@@ -98,7 +103,7 @@ def race_findings(trials: list[Trial], race: Race) -> list[Finding]:
         for t in trials
         if t.status in ("failed", "left_out") and t.note != NO_TIME
     ]
-    if any(t.status == "failed" and t.candidate.source for t in trials):
+    if _lacks_a_column(trials):
         findings.append(Finding("models", [], _ONLY_FEATURES))
     if race.was_hurried:
         message = "The time budget cut the search short, so another run may choose differently."

@@ -101,7 +101,8 @@ def own_metric(place: str, task: "Task", labels: np.ndarray, taken: set[str]) ->
     except Exception as error:
         raise InputError(
             f"The metric {name} fails on the actual and the predicted values of the training rows: "
-            f"{error}. For probabilities in place of labels, call its second parameter y_score."
+            f"{error}. It must be a plain function of your own labels or, if its second "
+            "parameter is called y_score, of probabilities."
         ) from error
     if good < bad:
         raise InputError(

@@ -166,7 +166,8 @@ def _curves() -> np.ndarray:
 def _standard(numbers: np.ndarray) -> Standard:
     centres, spreads = numbers.mean(axis=0), numbers.std(axis=0)
     spreads = np.where(spreads > 1e-12 * np.abs(centres), spreads, 1)
-    return Standard(centres, spreads, np.maximum(_FARTHEST, 1 / spreads.clip(0.02)))
+    rare_flags = np.where(np.isin(numbers[:_SAMPLE], (0, 1)).all(axis=0), 1 / spreads.clip(0.02), 0)
+    return Standard(centres, spreads, np.maximum(_FARTHEST, rare_flags))
 
 
 def _ranks(sample: np.ndarray, *, curves: bool) -> Ranks:
