@@ -83,10 +83,11 @@ def spent_files(folder: Folder, oldest: str, wait: float | None) -> Iterator[Pat
         if (batch := known.get(home)) is None:
             with contextlib.suppress(OSError):
                 touched = max(path.stat().st_mtime for path in (home, *home.iterdir()))
-                dead = not (home / FACTS).exists() and touched < time.time() - _ABANDONED
-                yield from [home / ISSUED] * dead
+                if not (home / FACTS).exists() and touched < time.time() - _ABANDONED:
+                    yield home / ISSUED
         elif not batch.facts["ids"]:  # no label can ever come
-            yield from [home / FACTS] * (batch.id < oldest)
+            if batch.id < oldest:
+                yield home / FACTS
         else:
             age = datetime.now(UTC) - batch.scored
             settled = batch.id < oldest and batch.outcome["labelled"] == batch.facts["rows"]

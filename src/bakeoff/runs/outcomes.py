@@ -151,12 +151,13 @@ def _line(found: dict[str, Any]) -> str:
 
 
 def _store(batch: ScoredBatch, known: pd.DataFrame, access: Access) -> None:
-    access &= access_of(batch.home / ISSUED, batch.home)
+    of_batch = access_of(batch.home / ISSUED, batch.home)
+    access &= of_batch
     outcome = json.dumps(jsonable(realised(batch, known)), indent=1).encode()
     if (batch.home / LABELS).exists():
         access &= access_of(batch.home / LABELS, batch.home)
     write_anew(batch.home / LABELS, bytes(known.to_parquet()), access)
-    write_anew(batch.home / OUTCOME, outcome, access_of(batch.home / ISSUED, batch.home))
+    write_anew(batch.home / OUTCOME, outcome, of_batch)
 
 
 def _read(origin: Origin, settings: Outcomes, target: str) -> tuple[_Labels, np.ndarray | None]:

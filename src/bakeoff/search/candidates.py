@@ -51,13 +51,15 @@ def _own_candidate(entry: ModelEntry, task: Task) -> Candidate:
 
 def stated_candidates(entries: list[ModelEntry], task: Task) -> list[Candidate]:
     candidates = []
-    for entry in (entry for entry in entries if find_model(entry.model).path):
-        if find_model(entry.model).path == OWN:
+    for entry in entries:
+        model = find_model(entry.model)
+        if model.path == OWN:
             candidates.append(_own_candidate(entry, task))
-            continue
-        params = find_model(entry.model).overlaid({}, with_class_numbers(entry.params, task))
-        candidates.append(portfolio.suited(Candidate(entry_name(entry), entry.model, params), task))
-        check_params(candidates[-1].model, candidates[-1].params)
+        elif model.path:
+            params = model.overlaid({}, with_class_numbers(entry.params, task))
+            candidate = portfolio.suited(Candidate(entry_name(entry), entry.model, params), task)
+            check_params(candidate.model, candidate.params)
+            candidates.append(candidate)
     return candidates
 
 

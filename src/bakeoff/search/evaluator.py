@@ -137,13 +137,11 @@ class FoldData:
     def encoded(self, sample: FoldSample, candidate: Candidate) -> tuple[Any, ...]:
         """What to tell the learner of its columns, and the fold's fitting and check rows."""
         name = candidate.encoded_as
+        if name == RAW:  # never cached, since a user's code may change it
+            sides = (self.frame.iloc[rows] for rows in self.rows(sample))
+            return {"categorical": []}, *(raw_frame(x, self.columns, candidate.held) for x in sides)
 
         def make() -> tuple[Any, ...]:
-            if name == RAW:
-                sides = (self.frame.iloc[rows] for rows in self.rows(sample))
-                return {"categorical": []}, *(
-                    raw_frame(x, self.columns, candidate.held) for x in sides
-                )
             features, fit, check = self._features(sample, generated=needs_generated(name))
             encoding = fit_encoding(
                 name, features.outputs, fit[self.known.take(self.rows(sample)[0]).repeats()]
@@ -154,9 +152,7 @@ class FoldData:
                 encoding.transform(check),
             )
 
-        return (
-            make() if name == RAW else self._once((sample, name), make)
-        )  # a user's code may change it
+        return self._once((sample, name), make)
 
 
 def evaluate(data: FoldData, job: Job) -> FoldResult:

@@ -73,10 +73,9 @@ def _at_random(
     second = int(np.sort(np.bincount(strata, minlength=2))[-2])
     if len(strata) < 2:
         raise InputError("The training rows are all of one group, so nothing can be validated.")
-    splits = min(
-        recipe.splits or (SPLITS if stated else usual[0]), second if second > 1 else len(strata)
-    )
-    repeats = recipe.repeats or (1 if stated else usual[1])
+    splits, repeats = (SPLITS, 1) if stated else usual
+    splits = min(recipe.splits or splits, second if second > 1 else len(strata))
+    repeats = recipe.repeats or repeats
     kind = RepeatedStratifiedKFold if second > 1 else RepeatedKFold
     cuts = kind(n_splits=splits, n_repeats=repeats, random_state=seed).split(strata, strata)
     # A class with fewer rows than folds has a finding of its own.
