@@ -35,6 +35,7 @@ CHECKS = {
     "values": "Stray values and spellings",
     "types": "Dates, codes and free text",
     "derived": "Filtered rows and derived columns",
+    "recall": "What the model recalls of related rows",
     "models": "Models that failed or were left out",
     "budget": "The time budget",
     "mlflow": "Recording in MLflow",

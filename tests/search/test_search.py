@@ -179,7 +179,8 @@ def test_the_portfolio_is_sized_to_the_table():
     assert [each["lightgbm_shallow"]["learning_rate"] for each in (small, large)] == [0.09, 0.225]
     assert ("kernel" in small, "kernel" in large, large["net"]["max_iter"]) == (True, False, 8)
     assert ("max_bin" in small["lightgbm"], wide["lightgbm"]["max_bin"]) == (False, 31)
-    assert set(large) - set(wide) == {"spline_regression", "catboost", "net", "lightgbm_generated"}
+    slow = {"spline_regression", "catboost", "net", "lightgbm_generated", "lightgbm_nearby"}
+    assert set(large) - set(wide) == slow
     assert set(params(100, 5, 1, "quick")) < set(small) < set(params(100, 5, 1, "high"))
 
 

@@ -229,3 +229,14 @@ def test_a_wild_amount_and_a_missed_level_are_questioned():
     assert run(wild, metric="mae").status == "ship"
     later = houses(300, 1).assign(price=lambda t: t["price"] + 50_000)
     assert "own mean" in run(houses(), test=later).verdict
+
+
+def test_one_huge_amount_does_not_set_the_blends_weights():
+    random = np.random.default_rng(0)
+    mean = random.gamma(4, 25, 3_000)
+    amounts = random.exponential(mean)
+    said = [(mean + random.normal(0, 20, 3_000))[:, None] for _ in range(3)]
+    amounts[0], said[0][0] = 60_000, 600  # one model happens to lean its way
+    task = Prepared(pd.DataFrame({"x": mean, "y": amounts}), "y").task
+    weights = task.fit_pooling(said, Truth(amounts, task)).weights
+    assert weights == pytest.approx([1 / 3] * 3, abs=0.1)

@@ -128,7 +128,7 @@ def split_rows(
         units = rows.group if rows.time is not None else joined_with(rows.group, units)
     elif rows.time is not None and split.related == "together":
         rows = replace(rows, group=units)
-    literal = split.stated("test_size", "stratify", "shuffle", "seed") and not split.related
+    literal = split.is_literal
     if given.any():
         _refuse_overlap(replace(rows, group=rows.group if split.group else None), given, split)
         apart = split.related == "together" and np.isin(units, units[given])

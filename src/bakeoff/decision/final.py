@@ -17,6 +17,7 @@ from bakeoff.decision.evidence import predictions_frame, probabilities_in
 from bakeoff.decision.in_use import judge_in_use
 from bakeoff.decision.intervals import Bootstrap, Forecast
 from bakeoff.decision.profiling import make_profile
+from bakeoff.decision.recalling import if_new_findings, may_recall, recall_findings, recall_for
 from bakeoff.decision.status import Status, caution, decide_status
 from bakeoff.decision.training import fit_models
 from bakeoff.findings import Finding, in_order
@@ -93,6 +94,7 @@ class Final:
         )
         attempts, worn = count_attempts(this, self.earlier)
         doubts = still_open(self.audit.findings, self.recipe)
+        about_fit += recall_findings(shipped)
         stages = (doubts, self.choice.findings, evaluation.findings, about_fit, about_refit, worn)
         findings = in_order(finding for stage in stages for finding in stage)
         beats = evaluation.beats.get(BASELINE, False)
@@ -149,8 +151,14 @@ class Final:
             ranges = fit_ranges(*inputs, said, task.floor)
         stakes = stakes_of(train.features, train.rows, audit, self.recipe.goal.gain)
         parts = task, self.schema, self.recipe.preprocess
+        first, *others = (
+            Blueprint(*parts, each, ranges=ranges, stakes=stakes) for each in self.choice.designs
+        )
+        if time.time() < ends and may_recall(self.recipe, audit, len(train.rows)):
+            known = train.features, train.rows
+            first = replace(first, recall=recall_for(first.design, audit, *known, out_of_fold))
         return fit_models(
-            [Blueprint(*parts, each, ranges=ranges, stakes=stakes) for each in self.choice.designs],
+            [first, *others],
             train.features,
             train.rows,
             self.recipe.run.jobs,
@@ -168,15 +176,22 @@ class Final:
             counts if stratified and train.rows.amount is None else None,
         )
         with open_pool(test.features, recipe.run.jobs) as pool:
-            scores = pool.map(lambda rows, model: model.own_scores(rows), models)
+            scores = pool.map(lambda rows, model: model.scores_if_new(rows), models)
             own = {model.design.name: each for model, each in zip(models, scores, strict=True)}
+            own[choice.winner], left = models[0].recalled(test.features, scores[0])
             own |= baseline_scores(train.rows.truth(task), test.rows)
             rules = {design.name: design.rule for design in choice.designs} | choice.baselines
             stakes = models[0].stakes(test.features, len(test.rows)) if models[0].stakes else None
             said = {name: rules[name].forecast(each, task, stakes) for name, each in own.items()}
-            said[choice.winner] = models[0].with_range(test.features, said[choice.winner])
+            said[choice.winner] = models[0].with_range(test.features, said[choice.winner], left)
             forecasts = {name: Forecast(each, rules[name].threshold) for name, each in said.items()}
             evaluation = evaluate(own, forecasts, bootstrap, recipe.goal, recipe.report.thresholds)
+            if models[0].misses:
+                if_new = rules[choice.winner].forecast(scores[0], task, stakes)
+                without = Forecast(if_new, rules[choice.winner].threshold)
+                tested = evaluation.tests[choice.winner], bootstrap.truth, without
+                found = if_new_findings(*tested, recipe, self.audit.findings)
+                evaluation = replace(evaluation, findings=evaluation.findings + found)
             if self.audit.in_use:
                 sides, ours = (train.rows, test.rows), forecasts[choice.winner]
                 in_use, found = judge_in_use(self.audit.in_use, sides, ours, task, recipe.goal)

@@ -40,6 +40,7 @@ def rule_findings(rule: Rule, truth: Truth, own: np.ndarray, goal: Goal) -> list
 
 def out_of_fold_frame(predictions: Predictions, scorer: Scorer, rule: Rule) -> pd.DataFrame:
     """Training rows by number, with probabilities from fits that did not see them."""
-    rows = np.concatenate([scorer.folds[fold].check for fold in _first_round(predictions, scorer)])
-    truth, own = out_of_fold(predictions, scorer)
-    return probabilities_frame(rows, rule.forecast(own, truth.task, truth.stakes))
+    folds = _first_round(predictions, scorer)
+    rows, (truth, own) = [scorer.folds[f].check for f in folds], scorer.pooled(predictions, folds)
+    frame = probabilities_frame(np.concatenate(rows), rule.forecast(own, truth.task, truth.stakes))
+    return frame.assign(fold=np.repeat(folds, list(map(len, rows))))

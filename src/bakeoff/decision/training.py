@@ -14,6 +14,8 @@ from bakeoff.search.evaluator import sample_rows
 from bakeoff.search.pool import open_pool
 from bakeoff.task.observations import Observations
 
+_AT_ONCE = 2_000  # rows
+
 Costs = dict[str, tuple[float, int]]  # per candidate, the seconds and rows of one fit
 
 
@@ -32,7 +34,10 @@ def fit_models(
     costs: Costs | None = None,
     deadline: float = math.inf,
 ) -> tuple[list[Model], list[Finding]]:
-    """The blueprints differ only in their designs. A budget may leave time for just a sample."""
+    """The blueprints differ in their designs, and only the first may recall.
+
+    A budget may leave time for just a sample.
+    """
     first, findings = blueprints[0], []
     candidates = {c.name: c for blueprint in blueprints for c in blueprint.design.candidates}
     if costs and deadline < math.inf:
@@ -54,6 +59,10 @@ def fit_models(
         )
     fits = {(c.name, number): fit for (c, number), fit in zip(order, done, strict=True)}
     own = ([fits[c.name, number] for c, number in fits_of(b.design.candidates)] for b in blueprints)
-    return [
-        assemble(b, final.features, each) for b, each in zip(blueprints, own, strict=True)
-    ], findings
+    models = [assemble(b, final.features, each) for b, each in zip(blueprints, own, strict=True)]
+    if first.recall and time.time() < deadline:
+        with open_pool(models[0], jobs) as pool:
+            parts = [typed.iloc[at : at + _AT_ONCE] for at in range(0, len(typed), _AT_ONCE)]
+            scores = np.vstack(pool.map(Model.scores_if_new, parts))
+        models[0] = models[0].remembering(typed, rows, scores)
+    return models, findings

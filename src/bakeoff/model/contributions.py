@@ -112,6 +112,11 @@ class Contributions:
                     parts = self._explainer(estimator, output)(encoded[estimator.encoding])
                     own = self._in_common(parts, estimator, output)
                 total = total + own * weight / len(fits)
+        if self.model.recall and self.model.misses:
+            if_new, main = self.model.scores_if_new(typed), self.model.recall.distance.space
+            moved = self._common(self.model.recalled(typed, if_new)[0]) - self._common(if_new)
+            answers = np.isin([column.name for column in self.columns], main.main_columns)
+            total = total + moved[:, [output]] * answers / answers.sum()
         return np.asarray(
             total * (design.rule.calibration.weights[0] if design.rule.calibration else 1)
         )

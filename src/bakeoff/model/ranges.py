@@ -28,9 +28,14 @@ class Ranges:
     highs: list[float]
     floor: float | None
 
-    def __call__(self, typed: Typed | pd.DataFrame, said: np.ndarray) -> np.ndarray:
-        """The forecast: each prediction, then its low and its high end."""
-        sizes = self.size(typed, said) if len(said) else said
+    def __call__(
+        self, typed: Typed | pd.DataFrame, said: np.ndarray, left: np.ndarray | float = 1
+    ) -> np.ndarray:
+        """The forecast: each prediction, then its low and its high end.
+
+        `left` is the share of the folds' error that a row still has.
+        """
+        sizes = left * self.size(typed, said) if len(said) else said
         low, high = (said + sizes * np.interp(said, self.knots, e) for e in (self.lows, self.highs))
         low = low if self.floor is None else np.maximum(low, self.floor)
         return np.column_stack([said, low, high])

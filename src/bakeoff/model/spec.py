@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,10 +14,10 @@ from bakeoff import bundle
 from bakeoff.errors import InputError
 from bakeoff.model.design import Candidate, Design
 from bakeoff.model.estimator import StoredEstimator, fit_estimator
-from bakeoff.model.features.encodings import Encoding, fit_encoding, needs_generated
-from bakeoff.model.features.fitting import fit_features
-from bakeoff.model.features.generated import with_generated
+from bakeoff.model.features.encodings import Encoding, extra_role, fit_encoding
+from bakeoff.model.features.fitting import EXTRAS, fit_features
 from bakeoff.model.features.operations import Features, Typed, in_parts
+from bakeoff.model.features.space import Cloud
 from bakeoff.model.learners.models import import_libraries
 from bakeoff.model.learners.own import RAW, raw_frame
 from bakeoff.model.learners.pickled import Pickled
@@ -26,6 +26,7 @@ from bakeoff.model.libraries import check_versions
 from bakeoff.model.memory import Memory
 from bakeoff.model.profile import Profile
 from bakeoff.model.ranges import Ranges
+from bakeoff.model.recall import Recall
 from bakeoff.model.schema import Schema
 from bakeoff.model.stakes import Stakes
 from bakeoff.recipe import Preprocess
@@ -45,6 +46,7 @@ class Blueprint:
     design: Design
     ranges: Ranges | None = field(default=None, kw_only=True)
     stakes: Stakes | None = field(default=None, kw_only=True)
+    recall: Recall | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,7 @@ class Model(Blueprint):
     encodings: dict[str, Encoding]
     estimators: list[StoredEstimator]
     card: Card | None = None
+    misses: Cloud | None = None  # of the training rows, if it recalls them
 
     @property
     def blueprint(self) -> Blueprint:
@@ -88,6 +91,24 @@ class Model(Blueprint):
 
     def own_scores(self, typed: Typed | pd.DataFrame) -> np.ndarray:
         """Before calibration, by class number."""
+        return self.recalled(typed, self.scores_if_new(typed))[0]
+
+    def recalled(
+        self, typed: Typed | pd.DataFrame, scores: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray | float]:
+        """The corrected scores, and the share of the folds' error that each row still has."""
+        if not (self.recall and self.misses):
+            return scores, 1
+        by, left = self.recall(self.misses, typed)
+        return self.task.moved(scores, by), left
+
+    def remembering(self, typed: pd.DataFrame, known: Observations, scores: np.ndarray) -> Self:
+        """Given its training rows, and its scores of them."""
+        assert self.recall is not None
+        return replace(self, misses=self.recall.misses(typed, known.truth(self.task), scores))
+
+    def scores_if_new(self, typed: Typed | pd.DataFrame) -> np.ndarray:
+        """The own scores of rows with no relative among the training rows."""
         if not len(typed[self.schema.columns[0].name]):
             return np.empty((0, self.task.outputs))
         return np.vstack([self._own_scores(part) for part in in_parts(typed, self.features)])
@@ -116,14 +137,20 @@ class Model(Blueprint):
     def probabilities(self, typed: Typed | pd.DataFrame) -> np.ndarray:
         return self.design.rule.probabilities(self.own_scores(typed))
 
-    def with_range(self, typed: Typed | pd.DataFrame, forecast: np.ndarray) -> np.ndarray:
-        return self.ranges(typed, forecast[:, 0]) if self.ranges else forecast
+    def with_range(
+        self, typed: Typed | pd.DataFrame, forecast: np.ndarray, left: np.ndarray | float = 1
+    ) -> np.ndarray:
+        return self.ranges(typed, forecast[:, 0], left) if self.ranges else forecast
 
     def forecast(self, typed: Typed | pd.DataFrame) -> np.ndarray:
-        return self.with_range(typed, self.without_range(typed))
+        own, left = self.recalled(typed, self.scores_if_new(typed))
+        return self.with_range(typed, self.ruled(typed, own), left)
 
     def without_range(self, typed: Typed | pd.DataFrame) -> np.ndarray:
-        own = self.own_scores(typed)
+        return self.ruled(typed, self.own_scores(typed))
+
+    def ruled(self, typed: Typed | pd.DataFrame, own: np.ndarray) -> np.ndarray:
+        """From own scores to a forecast, but for its range."""
         stakes = self.stakes(typed, len(own)) if self.stakes else None
         return self.design.rule.forecast(own, self.task, stakes)
 
@@ -176,8 +203,9 @@ class FinalRows:
     ) -> None:
         columns = blueprint.schema.columns
         made = fit_features(typed, known, columns, blueprint.preprocess)
-        if any(needs_generated(candidate.encoded_as) for candidate in candidates):
-            made = with_generated(*made, typed, known, columns)
+        for role, extend in EXTRAS.items():
+            if any(extra_role(candidate.encoded_as) == role for candidate in candidates):
+                made = extend(*made, typed, known, columns)
         self.blueprint, self.typed, self.known = blueprint, typed, known
         self.features, self.matrix = made
 

@@ -78,7 +78,10 @@ class TableModel(BaseEstimator):
         typed, known = _warned(blueprint.schema.read(table)).frame, Observations.of(labels)
         rows = FinalRows(blueprint, blueprint.design.candidates, typed, known)
         fits = [rows.fit(*each) for each in fits_of(blueprint.design.candidates)]
-        self._hold(assemble(blueprint, rows.features, fits))
+        model = assemble(blueprint, rows.features, fits)
+        if model.recall:
+            model = model.remembering(typed, known, model.scores_if_new(typed))
+        self._hold(model)
 
     def predict_table(self, X: Any) -> pd.DataFrame:
         """The columns that `bakeoff score` writes."""

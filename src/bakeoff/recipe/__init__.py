@@ -125,6 +125,11 @@ class Split(Part):
         return self
 
     @property
+    def is_literal(self) -> bool:
+        """Such settings ask for scikit-learn's very split, whatever rows it parts."""
+        return bool(self.stated("test_size", "stratify", "shuffle", "seed")) and not self.related
+
+    @property
     def by_class(self) -> bool:
         """Rows are drawn one by one, in the table's class shares."""
         return False not in (self.stratify, self.shuffle) and not self.stated("group", "time")

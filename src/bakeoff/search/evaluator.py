@@ -12,9 +12,8 @@ import pandas as pd
 from bakeoff.errors import InputError
 from bakeoff.model.design import Candidate
 from bakeoff.model.estimator import FittedEstimator, fit_estimator
-from bakeoff.model.features.encodings import fit_encoding, needs_generated
-from bakeoff.model.features.fitting import fit_features
-from bakeoff.model.features.generated import with_generated
+from bakeoff.model.features.encodings import extra_role, fit_encoding
+from bakeoff.model.features.fitting import EXTRAS, fit_features
 from bakeoff.model.features.signal import parts_of
 from bakeoff.model.learners.models import find_model
 from bakeoff.model.learners.own import RAW, raw_frame
@@ -124,15 +123,17 @@ class FoldData:
         features, matrix = fit_features(frame, known, self.columns, self.preprocess)
         return features, matrix, features.transform(self.frame.iloc[check])
 
-    def _generated(self, sample: FoldSample) -> tuple[Any, ...]:
-        (fit, check), plain = self.rows(sample), self._features(sample, generated=False)
+    def _extended(self, sample: FoldSample, role: str) -> tuple[Any, ...]:
+        (fit, check), plain = self.rows(sample), self._features(sample, None)
         inputs = self.frame.iloc[fit], self.known.take(fit), self.columns
-        features, matrix = with_generated(plain[0], plain[1], *inputs)
+        features, matrix = EXTRAS[role](plain[0], plain[1], *inputs)
         return features, matrix, features.transform(self.frame.iloc[check])
 
-    def _features(self, sample: FoldSample, *, generated: bool) -> tuple[Any, ...]:
-        make = self._generated if generated else self._prepared
-        return self._once((sample, generated), lambda: make(sample))
+    def _features(self, sample: FoldSample, role: str | None) -> tuple[Any, ...]:
+        return self._once(
+            (sample, "features", role),
+            lambda: self._extended(sample, role) if role else self._prepared(sample),
+        )
 
     def encoded(self, sample: FoldSample, candidate: Candidate) -> tuple[Any, ...]:
         """What to tell the learner of its columns, and the fold's fitting and check rows."""
@@ -142,7 +143,7 @@ class FoldData:
             return {"categorical": []}, *(raw_frame(x, self.columns, candidate.held) for x in sides)
 
         def make() -> tuple[Any, ...]:
-            features, fit, check = self._features(sample, generated=needs_generated(name))
+            features, fit, check = self._features(sample, extra_role(name))
             encoding = fit_encoding(
                 name, features.outputs, fit[self.known.take(self.rows(sample)[0]).repeats()]
             )

@@ -18,7 +18,7 @@ shared:
   narrow: &narrow {columns: [0, 300]}
   normal: &normal {effort: [1, 2]}
   high: &high {effort: [2, 2]}
-  # Generated features and nets need memory and time for every row.
+  # Generated features, neighbours and nets need memory and time for every row.
   modest: &modest {rows: [50, {by: effort, from: {0: 100000, 2: 300000}}], columns: [2, 300]}
   # Rates rise with the work per round, so that fits stay short on big tables.
   rate: &rate
@@ -48,6 +48,11 @@ shared:
     colsample_bytree: {by: columns, from: {0: 0.6, 6: 0.3, 10: 0.25}}
     min_child_samples: {divide: [rows, 25], least: 2, most: 8}
     max_bin: 127
+  nearby: &nearby
+    <<: *generated
+    num_leaves: {by: rows, from: {0: 24, 5000: 40}}
+    learning_rate: {<<: *rate, times: 0.8}
+    colsample_bytree: 0.5
   with_lines: &with_lines
     {<<: *booster, num_leaves: 12, linear_tree: true, linear_lambda: 10, extra_trees: true}
   cats: &cats
@@ -82,6 +87,7 @@ classes:
   - {name: logistic_regression, model: logistic_regression, params: *linear}
   - {name: lightgbm_generated, model: lightgbm, encoding: generated, stops_early: true, fits: *fits, when: *modest, params: *generated}
   - {name: lightgbm_shallow, model: lightgbm, stops_early: true, params: *shallow}
+  - {name: lightgbm_nearby, model: lightgbm, encoding: nearby, stops_early: true, fits: *fits, when: {<<: [*modest, *normal]}, params: *nearby}
   - {name: kernel, model: kernel, when: *small, params: {}}
   - {name: spline_regression, model: spline_regression, when: *narrow, params: *linear}
   - {name: net, model: net, stops_early: true, fits: *fits, when: {<<: [*modest, *normal]}, params: {<<: *net, alpha: 0.07}}
@@ -130,6 +136,7 @@ amounts:
     when: *modest
     params: {<<: *generated, num_leaves: {by: rows, from: {0: 24, 5000: 40, 20000: 80}}}
   - {name: lightgbm_shallow, model: lightgbm, stops_early: true, params: {<<: *shallow, colsample_bytree: 0.8}}
+  - {name: lightgbm_nearby, model: lightgbm, encoding: nearby, stops_early: true, fits: *fits, when: *modest, params: *nearby}
   - {name: kernel, model: kernel, when: *small, params: {}}
   - {name: spline_regression, model: spline_regression, when: *narrow, params: *ridge}
   - {name: net, model: net, stops_early: true, fits: *fits, when: *modest, params: {<<: *net, alpha: 0.01}}

@@ -13,7 +13,7 @@ import numpy as np
 
 from bakeoff.errors import count
 from bakeoff.model.design import Candidate
-from bakeoff.model.features.encodings import needs_generated
+from bakeoff.model.features.encodings import extra_role
 from bakeoff.model.learners.models import find_model, import_libraries
 from bakeoff.search.blend import blend_shares
 from bakeoff.search.evaluator import (
@@ -125,7 +125,7 @@ class Race:
         """`needs_one` waits for a first result, whatever the deadline."""
         by_name, families = {trial.name: trial for trial in trials}, self._in_order(trials)
         threads = self.pool.threads(len(families) * len(samples))
-        others = any(f[0].source or needs_generated(f[0].encoded_as) for f in families)
+        others = any(f[0].source or extra_role(f[0].encoded_as) for f in families)
         alone = deadline == math.inf and not others
         jobs = [
             Job(

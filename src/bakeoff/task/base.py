@@ -76,6 +76,14 @@ class Task(ABC):
         """The scores of repeating the last period's label, where there is one."""
 
     @abstractmethod
+    def losses(self, labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Per row, what the models minimise."""
+
+    @abstractmethod
+    def moved(self, scores: np.ndarray, by: np.ndarray) -> np.ndarray:
+        """By so much, as far as they stay possible."""
+
+    @abstractmethod
     def fit_pooling(self, scores: Sequence[np.ndarray], truth: Truth, least: float = 0) -> Pooling:
         """A blend whose weights are at least so large."""
 

@@ -54,6 +54,14 @@ class Classification(Task):
         same = previous[:, None] == np.arange(self.outputs)
         return np.where(same.any(axis=1, keepdims=True), same, otherwise)
 
+    def losses(self, labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        return np.asarray(-np.log(scores[np.arange(len(labels)), labels] + FLOOR))
+
+    def moved(self, scores: np.ndarray, by: np.ndarray) -> np.ndarray:
+        """No class falls below a tenth of its chance, so that unlikely rows keep their order."""
+        chances = np.maximum(scores + by, scores / 10)
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
     def fit_pooling(self, scores: Sequence[np.ndarray], truth: Truth, least: float = 0) -> Pooling:
         return fit_pooling(scores, truth.labels, least, truth.weights)
 

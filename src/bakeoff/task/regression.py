@@ -62,6 +62,13 @@ class Regression(Task):
     def repeated(self, previous: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
         return self.bounded(np.where(np.isnan(previous[:, None]), otherwise, previous[:, None]))
 
+    def losses(self, labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        return self.loss.of(labels, scores[:, 0])
+
+    def moved(self, scores: np.ndarray, by: np.ndarray) -> np.ndarray:
+        moved = np.maximum(scores + by, scores / 10) if self.loss.is_relative else scores + by
+        return self.bounded(moved)
+
     def fit_pooling(self, scores: Sequence[np.ndarray], truth: Truth, least: float = 0) -> Pooling:
         some, models = slice(None, None, len(truth.labels) // _MOST_ROWS + 1), len(scores)
         actual, shares = self.loss.tamed(truth.labels[some]), truth.weigh()[0][some]
@@ -76,13 +83,16 @@ class Regression(Task):
         shifts = not self.loss.is_relative
         parts = np.column_stack([parts - centre * shifts, np.full(len(parts), spread * shifts)])
         even = np.append(np.full(models, 1 / models), 0)
-        # A pull toward equal weights, worth a few rows, steadies small tables.
-        pull = np.append(np.full(models, 10.0 * (models > 1) + 0.5), 0.5) / rows
 
         def losses(said: np.ndarray) -> np.ndarray:
             return self.loss.of(actual, self.bounded(said))
 
-        unit = max(float(shares @ losses(parts @ even + centre * shifts)), 1e-300)
+        at_first = losses(parts @ even + centre * shifts)
+        unit = max(float(shares @ at_first), 1e-300)
+        # A pull toward equal weights, worth a few rows, steadies small tables. Where a few rows
+        # make most of the loss, the table is that much smaller. Normal errors give 3 here.
+        rows /= max(float(shares @ np.square(at_first / unit)) / 3, 1)
+        pull = np.append(np.full(models, 30.0 * (models > 1) + 0.5), 0.5) / rows
 
         def total(x: np.ndarray) -> tuple[float, np.ndarray]:
             said = parts @ x + centre * shifts

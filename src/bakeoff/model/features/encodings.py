@@ -10,7 +10,8 @@ splines   the same, with a few smooth curves per number
 smooth    halfway between `scaled` and `normal`: for kernels
 ramps     the same, with a few ramps per number: for the portfolio's net
 
-`generated` and `generated_filled` are `gaps` and `filled` with the generated features.
+`generated` and `generated_filled` are `gaps` and `filled` with the generated features, and
+`nearby` is `gaps` with the outcomes of the nearest rows.
 What a recipe has encoded passes through every encoding unchanged.
 """
 
@@ -32,7 +33,12 @@ _FARTHEST = 8  # standard deviations; one wild cell must not decide a linear mod
 _TAIL = 0.02  # ranks beyond this count as this
 OWN_LEVELS = 3  # up to so many, a booster splits a category as it does a number
 _RAMPS, _ALL_RAMPS = 8, 120  # per number, and in all
-_GENERATED = {"generated": "gaps", "generated_filled": "filled"}
+# Those that add features of a role to another encoding.
+_EXTENDED = {
+    "generated": ("gaps", "generated"),
+    "generated_filled": ("filled", "generated"),
+    "nearby": ("gaps", "nearby"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,15 +149,20 @@ class Encoding:
         return made
 
 
-def needs_generated(name: str) -> bool:
-    return name in _GENERATED
+def extra_role(name: str) -> str | None:
+    """Of the features that are made only for encodings such as this one."""
+    return _EXTENDED.get(name, (name, None))[1]
+
+
+def _plain_name(name: str) -> str:
+    return _EXTENDED.get(name, (name, None))[0]
 
 
 def _takes(name: str, feature: Feature) -> bool:
     """A category of few levels comes either as its level or as its class rate."""
-    most_levels = {"gaps": OWN_LEVELS, "filled": 8}.get(_GENERATED.get(name, name), np.inf)
-    if feature.role in ("code", "generated"):
-        return name == "codes" if feature.role == "code" else needs_generated(name)
+    most_levels = {"gaps": OWN_LEVELS, "filled": 8}.get(_plain_name(name), np.inf)
+    if feature.role in ("code", "generated", "nearby"):
+        return name == "codes" if feature.role == "code" else feature.role == extra_role(name)
     if feature.role in ("level", "level_rate"):
         return (feature.role == "level") == (len(feature.levels) <= most_levels)
     return True
@@ -195,7 +206,7 @@ def fit_encoding(name: str, features: list[Feature], matrix: np.ndarray) -> Enco
     def with_role(*roles: str) -> list[int]:
         return [at for at, feature in taken.items() if feature.role in roles]
 
-    name = _GENERATED.get(name, name)
+    name = _plain_name(name)
     if name in ("gaps", "levels", "codes"):
         own = [
             f.role == "code" or (f.role == "level" and len(f.levels) > OWN_LEVELS)

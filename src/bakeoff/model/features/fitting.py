@@ -9,6 +9,8 @@ import pandas as pd
 
 from bakeoff.model.features import operations as ops
 from bakeoff.model.features import signal
+from bakeoff.model.features.generated import with_generated
+from bakeoff.model.features.nearby import with_nearby
 from bakeoff.model.features.operations import Feature, Features, Operation
 from bakeoff.model.features.rates import CrossFitted, fit_rates, has_few_levels
 from bakeoff.model.features.steps import fit_fill, fit_step, keeps_gaps
@@ -21,6 +23,9 @@ from bakeoff.task.observations import Observations
 _EVERY_CLASS_CELLS = 5_000_000  # rows times classes, up to which words are read for each class
 
 Fitted = tuple[Operation, list[Feature]]
+
+# By role, what adds the features that only some encodings take.
+EXTRAS = {"generated": with_generated, "nearby": with_nearby}
 
 
 def fit_features(

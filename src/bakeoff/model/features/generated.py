@@ -29,7 +29,7 @@ _BASE = 20_011  # its cube is still an exact float
 _ALIKE = 3  # numbers whose spreads are within this factor may be in one unit
 
 
-def _strengths(features: Features, matrix: np.ndarray, known: Observations) -> pd.Series:
+def strengths(features: Features, matrix: np.ndarray, known: Observations) -> pd.Series:
     """Each column's share of a small booster's gain, strongest first."""
     import lightgbm
 
@@ -103,11 +103,8 @@ def with_generated(
     known: Observations,
     columns: list[Column],
 ) -> tuple[Features, np.ndarray]:
-    """The new features come last, so that any encoding of the others still holds."""
-    strength, typed = _strengths(features, matrix, known), ops.filled(frame, features.fills)
-    stated = {feature.source for feature in features.outputs if feature.role == "ready"}
-    stated |= {column.name for column in columns if column.monotone}
-    usable = {c.name: c for c in columns if c.kind != "text" and c.name not in stated}
+    strength, typed = strengths(features, matrix, known), ops.filled(frame, features.fills)
+    usable = ops.combinable(features, columns)
     values = {n: frame[n].nunique() for n in strength.index[: 4 * _NUMBERS] if n in usable}
     numbers = [n for n in values if not usable[n].has_levels and values[n] > _FEW_VALUES]
     few = max(2 * _FEW_VALUES, len(frame) // 100)
@@ -118,7 +115,4 @@ def with_generated(
         *_crosses(typed, kinds, strength, known),
         *_groups(typed, keys, [name for name in numbers if name not in kinds][:_MEANS]),
     ]
-    operations = [*features.operations, *(operation for operation, _, _ in made)]
-    outputs = [*features.outputs, *(feature for _, named, _ in made for feature in named)]
-    whole = ops.as_matrix([matrix.T, *(block for _, _, block in made)])
-    return Features(features.fills, operations, outputs), whole
+    return features.extended(matrix, made)

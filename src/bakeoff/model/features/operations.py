@@ -15,6 +15,8 @@ from pydantic import Field
 from sklearn.feature_extraction.text import CountVectorizer
 
 from bakeoff.bundle import Array
+from bakeoff.model.features.space import Cloud, Space
+from bakeoff.table.values.columns import Column
 from bakeoff.table.values.dates import as_moments
 
 _CELLS_AT_ONCE = 1_000_000
@@ -25,7 +27,8 @@ Values = Sequence[np.ndarray] | np.ndarray  # one array per feature
 # ready: encoded as the recipe states.   level: a category's number.
 # rate: a class's share among like rows.  level_rate: the same, where `level` says as much.
 # code: a large category's number.       generated: made of several columns, for some trees alone.
-Role = Literal["ready", "number", "level", "level_rate", "rate", "code", "generated"]
+# nearby: from the outcomes of the nearest rows, also for some trees alone.
+Role = Literal["ready", "number", "level", "level_rate", "rate", "code", "generated", "nearby"]
 
 
 @dataclass(frozen=True)
@@ -219,6 +222,25 @@ class LabelWords:
         return found
 
 
+@dataclass(frozen=True, eq=False)
+class Nearby:
+    """The mean outcomes of so many nearest rows, a mean by their nearness, and two distances."""
+
+    space: Space
+    cloud: Cloud
+    counts: list[int]
+    op: Literal["nearby"] = "nearby"
+
+    def __call__(self, typed: Typed) -> Values:
+        return self.at(self.space(typed))
+
+    def at(self, points: np.ndarray) -> np.ndarray:
+        apart, rows = self.cloud.nearest(points, min(self.counts[-1], len(self.cloud.points)))
+        means = [self.cloud.mean(rows[:, :count], np.ones(1)) for count in self.counts]
+        means.append(self.cloud.mean(rows, (apart + apart[:, -1:] / 20 + 1e-6) ** -2))
+        return np.hstack([*means, apart[:, [0, -1]]]).T
+
+
 Operation = Annotated[
     Number
     | Scale
@@ -231,7 +253,8 @@ Operation = Annotated[
     | Groups
     | Pairs
     | Words
-    | LabelWords,
+    | LabelWords
+    | Nearby,
     Field(discriminator="op"),
 ]
 
@@ -247,6 +270,21 @@ class Features:
     def transform(self, typed: Typed | pd.DataFrame) -> np.ndarray:
         columns = filled(typed, self.fills)
         return as_matrix([operation(columns) for operation in self.operations])
+
+    def extended(
+        self, matrix: np.ndarray, made: Sequence[tuple[Operation, list[Feature], Values]]
+    ) -> tuple["Features", np.ndarray]:
+        """The new features come last, so that any encoding of the others still holds."""
+        operations = [*self.operations, *(operation for operation, _, _ in made)]
+        outputs = [*self.outputs, *(feature for _, named, _ in made for feature in named)]
+        whole = as_matrix([matrix.T, *(block for _, _, block in made)])
+        return Features(self.fills, operations, outputs), whole
+
+
+def combinable(features: Features, columns: list[Column]) -> dict[str, Column]:
+    """By name, the columns that neither the recipe nor a constraint has a claim on."""
+    stated = {feature.source for feature in features.outputs if feature.role == "ready"}
+    return {c.name: c for c in columns if not (c.kind == "text" or c.monotone or c.name in stated)}
 
 
 def in_parts(typed: Typed | pd.DataFrame, features: Features) -> Iterator[Typed]:

@@ -6,6 +6,7 @@ from bakeoff.pipelines.wiring import node, stage
 SEARCH_PLOTS = ["box", "time", "tuning"]
 MODEL_PLOTS = ["confusion", "mosaic", "roc", "precision", "gains", "lift", "calibration"]
 MODEL_PLOTS += ["predicted", "errors", "coverage"]
+_OF_THE_MODEL = ["preprocess", "search.models", "ship.choose", "ship.refit"]
 
 
 def _datasets(plots: list[str]) -> dict[str, str]:
@@ -20,7 +21,7 @@ def create_pipeline() -> Pipeline:
             node(
                 nodes.fit_and_test,
                 ["model", "assessment", "test_predictions", "drivers"],
-                ["preprocess", "split", "folds", "goal", "ship.refit", "report.thresholds", "run"],
+                [*_OF_THE_MODEL, "split", "folds", "goal", "report.thresholds", "run"],
             ),
             node(nodes.review_segments, "segments", ["goal", "report.segments"]),
             node(
