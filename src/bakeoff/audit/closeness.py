@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bakeoff.cores import spread
 from bakeoff.errors import InputError
 from bakeoff.table.values import cells
 from bakeoff.table.values.columns import Notation, read_column
@@ -154,21 +155,24 @@ def nearest(
         [c.weigh(c.bins[rows][None], np.arange(len(c.mass))[:, None]) for c in columns]
     )
     starts = np.cumsum([0, *(len(column.mass) for column in columns[:-1])])
-    found, least = [], np.full(len(rows), -np.inf, dtype=np.float32)
-    for at in range(0, len(columns[0].bins), _BLOCK):
+
+    def likelier(at: int, least: np.ndarray | None) -> tuple[np.ndarray, ...]:
         places = np.column_stack([c.bins[at : at + _BLOCK] for c in columns]) + starts
         ends = np.arange(len(places) + 1) * len(columns)
         holds = (np.ones(places.size, np.float32), places.ravel(), ends)
         block = sparse.csr_array(holds, shape=(len(places), len(weights))) @ weights
         own = (rows >= at) & (rows < at + _BLOCK)
         block[rows[own] - at, own] = -np.inf
-        if at:
+        if least is not None:
             other, row = np.divmod(np.flatnonzero(block > least), len(rows))
         else:
             best = np.argpartition(np.ascontiguousarray(block.T), -most)[:, -most:]
             other, row = best.ravel(), np.repeat(np.arange(len(rows)), most)
-            least = block[other, row].reshape(-1, most).min(axis=1)
-        found.append((row, other + at, block[other, row]))
+        return row, other + at, block[other, row]
+
+    first, size = likelier(0, None), len(columns[0].bins)
+    least = first[2].reshape(-1, most).min(axis=1)
+    found = [first, *spread(lambda at: likelier(at, least), range(_BLOCK, size, _BLOCK), size)]
     row, other, weight = map(np.concatenate, zip(*found, strict=True))
     order = np.lexsort((-weight, row))
     kept = order[row[order].searchsorted(np.arange(len(rows)))[:, None] + np.arange(most)]

@@ -98,7 +98,7 @@ class Crossing:
 
     def _entities(self, columns: list[Column]) -> Iterator[tuple[float, Column, bool]]:
         """How likely each is to name an entity, and whether only other columns suggest it."""
-        bench, units = self.bench, len(np.unique(self.known.unit))
+        bench, units = self.bench, np.count_nonzero(np.bincount(self.known.unit))
         noise = 1 / np.sqrt(len(bench.labels) - np.bincount(bench.labels).max() + 1)
         for column in (column for column in columns if column.kind in ("category", "number")):
             values = bench.frame[column.name].to_numpy()

@@ -15,6 +15,7 @@ from scipy.sparse.csgraph import connected_components
 
 from bakeoff.audit.closeness import Binned, binned, nearest, unrestated, weigh_pairs
 from bakeoff.audit.ids import names_an_entity
+from bakeoff.cores import spread
 from bakeoff.table.values import cells
 from bakeoff.table.values.columns import Notation
 
@@ -183,7 +184,8 @@ def find_kin(table: pd.DataFrame, notation: Notation) -> Kin | None:
     """None if the table shows no related rows."""
     names = list(table.columns[:: table.shape[1] // _MOST_COLUMNS + 1])
     names += [name for name in table if name not in names and names_an_entity(name)][:3]
-    columns = unrestated([found for name in names if (found := binned(table[name], notation))])
+    found = spread(lambda each: binned(each, notation), (table[n] for n in names), len(table))
+    columns = unrestated(list(filter(None, found)))
     if len(table) < _FEWEST_ROWS or len(columns) < 3:
         return None
     # Fresh rows each time, since what is learned from some rows would flatter their own gaps.

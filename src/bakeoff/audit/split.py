@@ -92,7 +92,7 @@ def _at_random(
         random_state=seed,
         stratify=strata[free] if stratify and room and not scarce.all() else None,
     )
-    train = np.concatenate([train, np.setdiff1d(np.arange(len(strata)), free)])
+    train = np.concatenate([train, np.delete(np.arange(len(strata)), free)])
     return rows_of(train, numbers), rows_of(test, numbers)
 
 

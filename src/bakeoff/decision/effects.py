@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from bakeoff.cores import spread
 from bakeoff.decision.probing import with_each
 from bakeoff.search.pool import Pool
 from bakeoff.table.values.columns import Column
@@ -109,8 +110,9 @@ def find_effects(
 ) -> list[Effect]:
     task = pool.shared.task
     judged = task.judged(np.arange(task.outputs))
-    grids = {c.name: _grid(trained[c.name], c) for c in columns if c.kind != "text"}
-    grids = {name: grid for name, grid in grids.items() if len(grid) > 1}
+    plain = [(trained[c.name], c) for c in columns if c.kind != "text"]
+    found = spread(lambda each: _grid(*each), plain, len(trained))
+    grids = {c.name: grid for (_, c), grid in zip(plain, found, strict=True) if len(grid) > 1}
     changes: list[tuple[str, object]] = [
         (name, x) for name, grid in grids.items() for x in grid.index
     ]

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from bakeoff.cores import spread
 from bakeoff.decision.summary import Figure
 from bakeoff.task.metrics import METRICS, Scored, Truth, measure, score
 from bakeoff.task.observations import rows_per_case
@@ -97,9 +98,9 @@ class Bootstrap:
         scores = np.concatenate([forecast.scores, self._typical(forecast.scores)[self.said]])
         predicted = self.truth.task.decide(forecast.scores, forecast.threshold)
         predicted = np.concatenate([predicted, self.said])
-        random, batches = np.random.default_rng(0), []
-        for done in range(0, self.draws, self.batch):
-            size = min(self.batch, self.draws - done)
+
+        def drawn(done: int) -> dict[str, np.ndarray]:
+            random, size = np.random.default_rng(done), min(self.batch, self.draws - done)
             real = random.standard_exponential((size, self.clusters.max() + 1))
             prior = self.case * random.gamma(0.5, size=(size, len(self.said)))
             weights = np.hstack([np.take(real, self.clusters, axis=1), prior])
@@ -112,7 +113,10 @@ class Bootstrap:
                 scale = whole / own.clip(1e-12)
                 weights *= np.take(scale, self.padded.labels, axis=1)
             weights = self.padded.weigh(weights)
-            batches.append(of(Scored(self.padded, scores, predicted, weights)))
+            return of(Scored(self.padded, scores, predicted, weights))
+
+        rows = 0 if self.truth.task.own else len(scores)  # a user's metric may not bear threads
+        batches = spread(drawn, range(0, self.draws, self.batch), rows)
         return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
     def _bounds(self, value: float, draws: np.ndarray) -> tuple[float, float]:

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.audit.columns import Audit
+from bakeoff.cores import spread
 from bakeoff.decision.probing import main_columns, moves, shuffled
 from bakeoff.model.profile import Profile, countable, profile_of
 from bakeoff.model.spec import Model
 from bakeoff.recipe import Goal
 from bakeoff.search.pool import Pool
+from bakeoff.table.values.columns import Column
 from bakeoff.task.metrics import Truth
 
 _PROBED_ROWS = 4_000  # over all columns
@@ -42,15 +44,13 @@ def make_profile(
     weights = moved / max(moved.sum(), 1e-12)
     for column in model.watched[len(model.schema.columns) :]:
         weights[column.name] = _OF_AN_AMOUNT
-    columns = {
-        column.name: replace(
-            profile_of(
-                countable(features[column.name], column), usual, ordered=not column.has_levels
-            ),
-            weight=float(weights.get(column.name, 0)),
-        )
-        for column in model.watched
-    }
+
+    def profiled(column: Column) -> tuple[str, Any]:
+        values = countable(features[column.name], column)
+        found = profile_of(values, usual, ordered=not column.has_levels)
+        return column.name, replace(found, weight=float(weights.get(column.name, 0)))
+
+    columns = dict(spread(profiled, model.watched, len(features)))
     scores = profile_of(model.task.main_score(unseen[0]), _in_real_shares(unseen[1]), ordered=True)
     gain, remembers = goal.gain, any(finding.check == "memory" for finding in audit.findings)
     gains: Any = [[gain.tn, gain.fp], [gain.fn, gain.tp]] if gain and not gain.columns else None

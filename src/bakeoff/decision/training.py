@@ -3,10 +3,10 @@
 import math
 import time
 
-import joblib
 import numpy as np
 import pandas as pd
 
+from bakeoff.cores import core_count
 from bakeoff.findings import Finding
 from bakeoff.model.learners.models import find_model, import_libraries
 from bakeoff.model.spec import Blueprint, FinalRows, Model, assemble, fits_of
@@ -21,7 +21,7 @@ Costs = dict[str, tuple[float, int]]  # per candidate, the seconds and rows of o
 
 def _affordable(labels: np.ndarray, costs: Costs, jobs: int | None, deadline: float) -> np.ndarray:
     seconds, fitted_rows = zip(*costs.values(), strict=True)
-    needed = max(*seconds, sum(seconds) / joblib.effective_n_jobs(jobs or -1), 1e-3)
+    needed = max(*seconds, sum(seconds) / core_count(jobs), 1e-3)
     growth = max((deadline - time.time()) / needed, 1) ** 0.85
     return sample_rows(np.arange(len(labels)), labels, int(min(fitted_rows) * growth))
 

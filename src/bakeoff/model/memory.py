@@ -57,7 +57,7 @@ class Memory:
     def of(cls, trained: np.ndarray, held_out: np.ndarray, *, refit: bool) -> "Memory":
         trained = np.append(trained, held_out) if refit else trained
         repeated = float(pd.Series(trained >> _HALF).duplicated(keep=False).mean())
-        return cls(np.unique(trained), np.unique(held_out), repeated)
+        return cls(np.sort(trained), np.sort(held_out), repeated)
 
     def recall(self, marks: np.ndarray) -> np.ndarray:
         exact = _among(marks, self.trained, np.uint64(0)) & (marks << _HALF > 0)

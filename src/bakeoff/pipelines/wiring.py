@@ -8,7 +8,8 @@ from typing import Any, cast
 
 from kedro.pipeline import Node, Pipeline
 
-from bakeoff.recipe import parse_recipe
+from bakeoff.cores import on_cores
+from bakeoff.recipe import Recipe, parse_recipe
 from bakeoff.search.pool import one_quiet_thread
 
 RECIPE = "params:recipe"
@@ -43,8 +44,8 @@ class Step:
         copied = ("__module__", "__name__", "__qualname__", "__doc__")
         return MethodType(functools.update_wrapper(method, self.function, copied), self)
 
-    def _declared(self, settings: Mapping[str, Any]) -> SimpleNamespace:
-        recipe, declared = parse_recipe(settings), SimpleNamespace()
+    def _declared(self, recipe: Recipe) -> SimpleNamespace:
+        declared = SimpleNamespace()
         for name in (name.removesuffix(HINT) for name in self.reads):
             section, _, key = name.rpartition(".")
             home = vars(declared).setdefault(section, SimpleNamespace()) if section else declared
@@ -52,11 +53,12 @@ class Step:
         return declared
 
     def __call__(self, **inputs: Any) -> Any:
-        if self.reads:
-            recipe = inputs["recipe"] = self._declared(inputs["recipe"])
+        whole = parse_recipe(inputs["recipe"]) if self.reads else None
+        if whole:
+            recipe = inputs["recipe"] = self._declared(whole)
             if "goal" in self.reads and "audit" in inputs:
                 recipe.goal = inputs["audit"].task.completed(recipe.goal)
-        with one_quiet_thread():
+        with one_quiet_thread(), on_cores(whole.run.jobs if whole else 1):
             return self.function(**inputs, **self.fixed)
 
 

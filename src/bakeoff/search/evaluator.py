@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bakeoff.cores import on_cores
 from bakeoff.errors import InputError
 from bakeoff.model.design import Candidate
 from bakeoff.model.estimator import FittedEstimator, fit_estimator
@@ -161,7 +162,8 @@ def evaluate(data: FoldData, job: Job) -> FoldResult:
     clock = time.thread_time if job.threads == 1 else time.perf_counter
     started = clock()
     try:
-        about, fit, check = data.encoded(job.sample, job.candidates[0])
+        with on_cores(job.threads):
+            about, fit, check = data.encoded(job.sample, job.candidates[0])
         started = clock()
         result = _fit_and_predict(data, job, about, fit, check)
     except InputError:

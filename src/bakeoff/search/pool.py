@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, TypeVar
 
-import joblib
 from threadpoolctl import ThreadpoolController
 
+from bakeoff.cores import core_count
 from bakeoff.search.cluster import Cluster, open_cluster
 
 Task = TypeVar("Task")
@@ -91,6 +91,4 @@ def open_pool(shared: Any, jobs: int | None, scheduler: str | None = None) -> It
         one_quiet_thread(),
         open_cluster(scheduler, shared) if scheduler else nullcontext() as dask,
     ):
-        # joblib counts the cores that a container's limit and the CPU affinity allow.
-        cores = jobs if jobs and jobs > 0 else max(joblib.cpu_count() + 1 + (jobs or -1), 1)
-        yield Pool(shared, cores, dask)
+        yield Pool(shared, core_count(jobs), dask)

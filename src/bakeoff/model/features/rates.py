@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.model_selection import PredefinedSplit
 from sklearn.preprocessing import TargetEncoder
 
+from bakeoff.cores import is_worth_spreading, spread
 from bakeoff.model.features import operations as ops
 from bakeoff.model.features import signal
 from bakeoff.model.features.operations import Feature, Operation, Typed, Values
@@ -51,10 +52,15 @@ def cross_fit(
     if not sources:
         return []
     kind = "continuous" if wanted.dtype.kind == "f" or wanted.max() < 2 else "multiclass"
-    encoder = TargetEncoder(target_type=kind, smooth=smooth, cv=PredefinedSplit(parts))
-    keys = np.column_stack([ops.rate_key(typed, columns, base) for columns in sources])
-    blocks = np.split(np.asarray(encoder.fit_transform(keys, wanted)).T, len(sources))
-    return list(zip(rates_of(encoder, sources, base), blocks, strict=True))
+
+    def fitted(some: list[list[str]]) -> list[tuple[ops.Rates, np.ndarray]]:
+        encoder = TargetEncoder(target_type=kind, smooth=smooth, cv=PredefinedSplit(parts))
+        keys = np.column_stack([ops.rate_key(typed, columns, base) for columns in some])
+        blocks = np.split(np.asarray(encoder.fit_transform(keys, wanted)).T, len(some))
+        return list(zip(rates_of(encoder, some, base), blocks, strict=True))
+
+    batches = [[each] for each in sources] if is_worth_spreading(len(parts)) else [sources]
+    return [each for batch in spread(fitted, batches, len(parts)) for each in batch]
 
 
 def _screened(known: Observations) -> slice:

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 
 from bakeoff.audit.columns import Audit, audit_rows
@@ -9,6 +10,7 @@ from bakeoff.search.candidates import check_recipe
 from bakeoff.table.derive import Timeline
 from bakeoff.table.read.places import Origin, as_origin
 from bakeoff.table.read.source import Reading, read_study
+from bakeoff.table.values.cells import by_column
 from bakeoff.task.observations import Observations
 
 
@@ -31,6 +33,10 @@ def encode_labels(
     return label_rows(raw_table, reading, recipe, run_facts.last_task)
 
 
+def _taken(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    return by_column(lambda column: pd.Series(column.array.take(rows), copy=False), table)
+
+
 def split_table(
     raw_table: pd.DataFrame,
     derived_columns: pd.DataFrame,
@@ -41,7 +47,7 @@ def split_table(
 ) -> tuple[pd.DataFrame, Observations, pd.DataFrame, Observations, Problem]:
     whole = raw_table.assign(**derived_columns)
     train, test, problem = hold_out(whole, observations, labelling, run_facts.last_task, recipe)
-    train_rows, test_rows = (whole.iloc[side.row].reset_index(drop=True) for side in (train, test))
+    train_rows, test_rows = (_taken(whole, side.row) for side in (train, test))
     return train_rows, train, test_rows, test, problem
 
 

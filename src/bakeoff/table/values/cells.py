@@ -1,7 +1,7 @@
 """Raw cells: trimmed text, or the numbers and timestamps that a typed source already has."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Literal
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api import types
 
+from bakeoff.cores import spread
 from bakeoff.errors import InputError, listing
 from bakeoff.table.names import match_columns
 
@@ -89,9 +90,12 @@ def with_names(frame: pd.DataFrame) -> pd.DataFrame:
 
 def from_frame(frame: pd.DataFrame) -> pd.DataFrame:
     """Raw cells from a frame of any dtypes."""
-    return pd.DataFrame(
-        {name: as_cells(column) for name, column in with_names(frame).items()}, copy=False
-    )
+    return by_column(as_cells, with_names(frame))
+
+
+def by_column(work: Callable[[pd.Series], pd.Series], frame: pd.DataFrame) -> pd.DataFrame:
+    made = spread(work, (column for _, column in frame.items()), len(frame))
+    return pd.DataFrame(dict(zip(frame.columns, made, strict=True)), copy=False)
 
 
 def as_cells(column: pd.Series) -> pd.Series:

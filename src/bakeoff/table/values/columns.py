@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from bakeoff.cores import spread
 from bakeoff.recipe import Kind
 from bakeoff.table.values import cells, dates, numbers, quantities
 from bakeoff.table.values.dates import Calendar
@@ -178,4 +179,5 @@ def read_amounts(raw: pd.Series, column: Column, vocabulary: Vocabulary = VOCABU
 
 
 def read_columns(frame: pd.DataFrame, columns: list[Column]) -> pd.DataFrame:
-    return pd.DataFrame({c.name: read_column(frame[c.name], c) for c in columns}, copy=False)
+    read = spread(lambda x: read_column(*x), ((frame[c.name], c) for c in columns), len(frame))
+    return pd.DataFrame({c.name: x for c, x in zip(columns, read, strict=True)}, copy=False)
