@@ -75,6 +75,15 @@ def shops(months):
     return table.iloc[4 * months.start : 4 * months.stop]
 
 
+def plots(visits, seed):
+    """Each plot of land is measured several times. Its yield follows the map, and its own soil."""
+    north, east, slope, soil = np.tile(np.random.default_rng(0).random((4, 150)), visits)
+    noise = np.random.default_rng(seed).normal(0, 0.1, (2, len(north)))
+    crop = np.sin(9 * north) * np.cos(9 * east) + 2 * soil + noise[0] + noise[1]
+    columns = {"north": north, "east": east, "slope": slope, "rain": noise[0], "crop": crop}
+    return pd.DataFrame(columns).round(3)
+
+
 LAGS = [
     {"name": "met", "compare": "sales", "above": "goal"},
     {"name": "growth", "change": "sales"},
@@ -117,6 +126,11 @@ STUDIES = {
         parcels(300, 2),
         parcels(40, 3),
         {"target": {"column": "weight"}, "search": {"models": ["linear_regression", "lightgbm"]}},
+    ),
+    "neighbours": (
+        plots(5, 0),
+        plots(1, 1)[:40],
+        {"target": {"column": "crop"}, "split": {"test_size": 0.2}, "search": {"effort": "quick"}},
     ),
     "steps": (
         members(500, 2),

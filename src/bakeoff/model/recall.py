@@ -4,6 +4,7 @@ The folds choose a model for new cases, which does not try to remember one. Wher
 may be of known cases, this adds that memory, and leaves a row with no near relative as it is.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -19,9 +20,10 @@ from bakeoff.task.metrics import Truth
 MOST_ROWS = 100_000
 _COLUMNS = 40
 _ASKING = 1_500  # rows that teach the distance
-_JUDGING = 4_000  # per fold
+_JUDGING = 10_000
 _WILD = 0.995  # a miss beyond this quantile may be a slip in the label
 _CAUTION = 0.5  # ranges narrowed in full held as little as 86% of new rows on public tables
+_HARM = 0.5  # of that to a new case counts, since the final fit misses its own rows by less
 _WORTH, _SURE = 0.015, 3  # the share of the loss to save, and by how many standard errors
 
 
@@ -66,27 +68,31 @@ def fit_recall(
     largest = float(np.quantile(np.abs(_missed(truth, scores)), _WILD, method="lower"))
     cloud = Recall(Distance(space, 1), largest).misses(typed, truth, scores)
 
+    def meetings(rows: np.ndarray, most: int) -> list[Meeting]:
+        return [(rows[:most], rows), (rows[:most], np.flatnonzero(folds != folds[rows[0]]))]
+
     def learned(taught: list[np.ndarray]) -> Distance:
-        meetings: list[Meeting] = []
-        for rows in taught:
-            asking, strangers = rows[: _ASKING // len(parts)], folds != folds[rows[0]]
-            meetings += [(asking, rows), (asking, np.flatnonzero(strangers))]
-        return learn_distance(space, cloud, meetings)
+        each = (meetings(rows, _ASKING // len(parts)) for rows in taught)
+        return learn_distance(space, cloud, list(itertools.chain.from_iterable(each)))
 
     # Each fold is judged by a distance that other folds taught.
-    by, known, halves = np.zeros_like(scores), np.zeros(len(scores)), [parts[::2], parts[1::2]]
+    found, halves = [], [parts[::2], parts[1::2]]
     for judged, distance in zip(halves, map(learned, halves[::-1]), strict=True):
+        placed = replace(cloud, points=distance.space(typed))
         for rows in judged:
-            own = replace(cloud.of(rows), points=distance.space(typed.iloc[rows]))
-            some = rows[:_JUDGING]
-            by[some], known[some] = distance.foretold(own, own.points[:_JUDGING], among_them=True)
-    some = np.concatenate([rows[:_JUDGING] for rows in parts])
-    truth, both = truth.take(some), (scores[some], task.moved(scores, by)[some])
-    before, after = (task.losses(truth.labels, each) * cloud.weights[some] for each in both)
-    gain = before - after
-    if gain.mean() <= max(_WORTH * before.mean(), _SURE * gain.std() / np.sqrt(len(gain))):
+            (asking, own), (_, others) = meetings(rows, _JUDGING // len(parts))
+            points = placed.points[asking]
+            if_known = distance.foretold(placed.of(own), points, among_them=True)
+            found.append((asking, *if_known, distance.foretold(placed.of(others), points)[0]))
+    some, by, known, by_strangers = map(np.concatenate, zip(*found, strict=True))
+    truth, plain, weights = truth.take(some), scores[some], cloud.weights[some]
+    recalled, misled = task.moved(plain, by), task.moved(plain, by_strangers)
+    before, after, wronged = (
+        task.losses(truth.labels, each) * weights for each in (plain, recalled, misled)
+    )
+    gain = before - after - _HARM * (wronged - before)
+    if not gain.mean() > max(_WORTH * before.mean(), _SURE * gain.std() / np.sqrt(len(gain))):
         return None
-    before, after = (np.abs(_missed(truth, each)).sum(axis=1) for each in both)
-    sure = known[some] ** 2
-    narrowing = sure @ (before - after) / (sure**2 @ before)
+    missed, left = (np.abs(_missed(truth, each)).sum(axis=1) for each in (plain, recalled))
+    narrowing = known**2 @ (missed - left) / (known**4 @ missed)
     return Recall(learned(parts), largest, _CAUTION * float(np.clip(narrowing, 0, 1)))

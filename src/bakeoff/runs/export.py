@@ -24,6 +24,7 @@ _CODE = ["model", "task", "table/values", "table/__init__.py", "table/derive.py"
 _CODE += [
     *(f"recipe/{name}.py" for name in ("__init__", "goal", "parts")),
     "bundle.py",
+    "cores.py",
     "own.py",
     "errors.py",
     "findings.py",
