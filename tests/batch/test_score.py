@@ -120,6 +120,20 @@ def test_a_labelled_batch_says_when_to_retrain(trained):
     assert same["promised"] == trained.summary["test"]
 
 
+def test_a_labelled_batch_is_judged_by_its_groups_and_its_own_gains():
+    def shops(rows, seed):
+        return customers(rows, seed).assign(shop=[f"s{seed}-{n // 2}" for n in range(rows)])
+
+    gain = {"tp": {"column": "visits", "times": 5}, "fp": -4}
+    out = bakeoff.run(shops(600, 0), "renewed", models="lda", group="shop", gain=gain).out
+    once = shops(300, 1)
+    scored, repeated = (bakeoff.score(out, t) for t in (once, pd.concat([once] * 9)))
+    few, many = (each.attrs["performance"]["real"]["gain"] for each in (scored, repeated))
+    earned = np.where(once["renewed"] == "yes", 5 * once["visits"], -4)
+    assert few["value"] == pytest.approx(np.mean(earned * (scored["prediction"] == "yes")))
+    assert many["high"] - many["low"] == pytest.approx(few["high"] - few["low"], rel=0.2)
+
+
 def test_the_first_reason_is_the_value_that_stands_out(trained):
     rows = pd.DataFrame({"balance": [9_500, 5_000], "age": [45, 75], "visits": 4, "region": "east"})
     found = bakeoff.score(trained.out, rows, explain=True)

@@ -14,17 +14,16 @@ KEPT = "(kept) "  # before the name of a chunk's column that is for the record a
 ID, FORECAST, AMOUNT, RECALLED = "id ", "forecast ", "amount ", "recalled"
 
 
-def for_the_record(
+def record_of(
     ids: dict[str, pd.Series],
     forecast: np.ndarray,
     amounts: dict[str, np.ndarray],
     recalled: np.ndarray,
-) -> dict[str, pd.Series]:
-    """Nothing without an id, by which alone a label can find its row."""
+) -> pd.DataFrame:
     columns = {ID + name: text for name, text in ids.items()} | {RECALLED: recalled}
     columns |= {f"{FORECAST}{at}": each for at, each in enumerate(forecast.T)}
     columns |= {AMOUNT + name: each for name, each in amounts.items()}
-    return {KEPT + name: pd.Series(each) for name, each in columns.items() if ids}
+    return pd.DataFrame(columns, copy=False)
 
 
 def named(record: pd.DataFrame, prefix: str) -> pd.DataFrame:

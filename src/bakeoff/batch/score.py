@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.batch.checks import LEANED_ON, MOST_STRAYS, check_batch
-from bakeoff.batch.issued import for_the_record, recorded
-from bakeoff.batch.performance import LabelledSample, compare_with_promise
+from bakeoff.batch.issued import KEPT, record_of, recorded
+from bakeoff.batch.performance import LabelledSample, compare_with_promise, terms_of
 from bakeoff.batch.reasons import reasons
 from bakeoff.batch.sample import Sample
 from bakeoff.batch.top import RANKED_BY, ROW, highest
@@ -80,7 +80,8 @@ class Batch:
         known = list(dict.fromkeys([*names, *model.schema.inputs]))
         self.accepted = find_columns(self.settings.accept, known, "The model")
         size = int(np.clip(_SAMPLED_CELLS // len(names), 2_000, 20_000))
-        self.typed, self.scores, self.labelled = Sample(size), Sample(size), LabelledSample()
+        self.typed, self.scores = Sample(size), Sample(size)
+        self.labelled = LabelledSample(terms_of(model, profile))
         self.strays: dict[str, list[str]] = {name: [] for name in names}
         self.departures: dict[str, Departure] = {}
         self.without_past, self.estimated = 0, dict[str, int]()
@@ -164,28 +165,32 @@ class Batch:
         probabilities, told = self._forecast(rows.frame)
         found = match_columns([*self.profile.ids, *model.schema.inputs], raw.columns)
         ids = {name: raw[found[name]] for name in self.profile.ids if name in found}
-        recalled = np.zeros(len(raw), dtype=np.int8)
-        if (memory := model.card and model.card.memory) and (
-            model.schema.target in rows.raw or (ids and self.request.record)
-        ):
-            recalled = memory.recall(
-                row_marks(rows.frame, model.schema.columns, list(ids.values()))
-            )
-        self._count(rows, probabilities, recalled)
+        self._count(rows, probabilities)
         destination = self.request.destination
         as_text = bool(destination and destination.path.suffix.lower() == ".csv")
         made = model.task.columns(probabilities, model.threshold, as_text=as_text)
         made |= {name: pd.Series(texts, dtype="str") for name, texts in told.items()}
         made[ROW] = pd.Series(start + np.arange(len(raw)))
         made[RANKED_BY] = pd.Series(model.task.ranking(probabilities))
-        if self.request.record:
-            amounts = {column.name: rows.values[column.name] for column in model.schema.optional}
-            made |= for_the_record(
-                {n: id_text(x) for n, x in ids.items()}, probabilities, amounts, recalled
-            )
+        # A late label can find its row only by an id.
+        target, is_kept = rows.raw.get(model.schema.target), bool(ids and self.request.record)
+        if is_kept or target is not None:
+            record = self._record(rows, ids, probabilities)
+            made |= dict(record.add_prefix(KEPT)) if is_kept else {}
+            if target is not None:
+                self.labelled.add_labelled(record, cells.as_cells(target))
         return pd.DataFrame(model.scored(raw, made), copy=False)
 
-    def _count(self, rows: TypedRows, probabilities: np.ndarray, recalled: np.ndarray) -> None:
+    def _record(
+        self, rows: TypedRows, ids: dict[str, pd.Series], forecast: np.ndarray
+    ) -> pd.DataFrame:
+        schema, recalled = self.model.schema, np.zeros(len(forecast), dtype=np.int8)
+        if memory := self.model.card and self.model.card.memory:
+            recalled = memory.recall(row_marks(rows.frame, schema.columns, list(ids.values())))
+        amounts = {column.name: np.asarray(rows.values[column.name]) for column in schema.optional}
+        return record_of({n: id_text(x) for n, x in ids.items()}, forecast, amounts, recalled)
+
+    def _count(self, rows: TypedRows, probabilities: np.ndarray) -> None:
         task = self.model.task
         self.without_past += int((~rows.ready).sum())
         self.typed.add(rows.frame)
@@ -201,8 +206,3 @@ class Batch:
             if term.column and (empty := int(np.isnan(rows.values[term.column]).sum())):
                 self.estimated[term.column] = self.estimated.get(term.column, 0) + empty
                 break
-        if (target := rows.raw.get(task.target.column)) is not None:
-            weights = rows.values[self.profile.weight] if self.profile.weight else None
-            self.labelled.add_labelled(
-                task.target, cells.as_cells(target), probabilities, weights, recalled
-            )

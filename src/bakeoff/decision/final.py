@@ -4,7 +4,6 @@ import logging
 import time
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import pandas as pd
 
 from bakeoff.audit.columns import Audit
@@ -12,12 +11,11 @@ from bakeoff.audit.doubts import still_open
 from bakeoff.decision.attempts import Attempt, count_attempts, marks_of
 from bakeoff.decision.choice import Choice
 from bakeoff.decision.drivers import Drivers, find_drivers
-from bakeoff.decision.evaluation import Evaluation, evaluate
+from bakeoff.decision.evaluation import Evaluation
 from bakeoff.decision.evidence import predictions_frame, probabilities_in
-from bakeoff.decision.in_use import judge_in_use
-from bakeoff.decision.intervals import Bootstrap, Forecast
+from bakeoff.decision.held_out import Side, judge_held_out
 from bakeoff.decision.profiling import make_profile
-from bakeoff.decision.recalling import if_new_findings, may_recall, recall_findings, recall_for
+from bakeoff.decision.recalling import may_recall, recall_findings, recall_for
 from bakeoff.decision.status import Status, caution, decide_status
 from bakeoff.decision.training import fit_models
 from bakeoff.findings import Finding, in_order
@@ -27,23 +25,12 @@ from bakeoff.model.ranges import fit_ranges
 from bakeoff.model.schema import Schema
 from bakeoff.model.spec import Blueprint, Card, Model
 from bakeoff.recipe import Recipe
-from bakeoff.search.baselines import baseline_scores
 from bakeoff.search.clock import Clock, part_of
 from bakeoff.search.pool import open_pool
 from bakeoff.search.stakes import stakes_of
-from bakeoff.task.observations import Observations
 from bakeoff.task.regression import Regression
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Side:
-    """The training rows, or the held-out ones."""
-
-    features: pd.DataFrame
-    rows: Observations
-    marks: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -80,7 +67,8 @@ class Final:
         )
         if len(test.rows):
             log.info("Test on the held-out rows")
-            judged, (evaluation, probabilities) = test, self._test(models, train, test)
+            study = self.audit, self.choice, self.recipe
+            judged, (evaluation, probabilities) = test, judge_held_out(models, train, test, *study)
         else:
             at, evaluation = out_of_fold["row"].to_numpy(), Evaluation()
             judged = Side(train.features.iloc[at], train.rows.take(at), train.marks[at])
@@ -108,7 +96,9 @@ class Final:
             drivers = find_drivers(pool, train.features, unseen, goal.metric, alone, left)
             promise = promised.get(self.choice.winner)
             trained = train.features, train.rows.truth(model.task, goal.prevalence)
-            profile = make_profile(pool, trained, (probabilities, truth), self.audit, goal, promise)
+            profile = make_profile(
+                pool, trained, (probabilities, truth), self.audit, self.recipe, promise
+            )
         card = Card(
             self.run,
             status,
@@ -165,37 +155,3 @@ class Final:
             self.choice.fit_costs,
             ends,
         )
-
-    def _test(self, models: list[Model], train: Side, test: Side) -> tuple[Evaluation, np.ndarray]:
-        task, recipe, choice = self.audit.task, self.recipe, self.choice
-        stratified = recipe.split.by_class and not self.audit.reading.given_rows
-        counts = np.bincount(train.rows.label, train.rows.weight, minlength=task.outputs)
-        bootstrap = Bootstrap(
-            test.rows.truth(task, recipe.goal.prevalence),
-            test.rows.clusters(),
-            counts if stratified and train.rows.amount is None else None,
-        )
-        with open_pool(test.features, recipe.run.jobs) as pool:
-            scores = pool.map(lambda rows, model: model.scores_if_new(rows), models)
-            own = {model.design.name: each for model, each in zip(models, scores, strict=True)}
-            own[choice.winner], left = models[0].recalled(test.features, scores[0])
-            own |= baseline_scores(train.rows.truth(task), test.rows)
-            rules = {design.name: design.rule for design in choice.designs} | choice.baselines
-            stakes = models[0].stakes(test.features, len(test.rows)) if models[0].stakes else None
-            said = {name: rules[name].forecast(each, task, stakes) for name, each in own.items()}
-            said[choice.winner] = models[0].with_range(test.features, said[choice.winner], left)
-            forecasts = {name: Forecast(each, rules[name].threshold) for name, each in said.items()}
-            evaluation = evaluate(own, forecasts, bootstrap, recipe.goal, recipe.report.thresholds)
-            if models[0].misses:
-                if_new = rules[choice.winner].forecast(scores[0], task, stakes)
-                without = Forecast(if_new, rules[choice.winner].threshold)
-                tested = evaluation.tests[choice.winner], bootstrap.truth, without
-                found = if_new_findings(*tested, recipe, self.audit.findings)
-                evaluation = replace(evaluation, findings=evaluation.findings + found)
-            if self.audit.in_use:
-                sides, ours = (train.rows, test.rows), forecasts[choice.winner]
-                in_use, found = judge_in_use(self.audit.in_use, sides, ours, task, recipe.goal)
-                evaluation = replace(
-                    evaluation, in_use=in_use, findings=evaluation.findings + found
-                )
-        return evaluation, said[choice.winner]

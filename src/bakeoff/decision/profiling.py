@@ -11,7 +11,7 @@ from bakeoff.cores import spread
 from bakeoff.decision.probing import main_columns, moves, shuffled
 from bakeoff.model.profile import Profile, countable, profile_of
 from bakeoff.model.spec import Model
-from bakeoff.recipe import Goal
+from bakeoff.recipe import Recipe
 from bakeoff.search.pool import Pool
 from bakeoff.table.values.columns import Column
 from bakeoff.task.metrics import Truth
@@ -31,7 +31,7 @@ def make_profile(
     train: tuple[pd.DataFrame, Truth],
     unseen: tuple[np.ndarray, Truth],
     audit: Audit,
-    goal: Goal,
+    recipe: Recipe,
     promised: dict[str, Any] | None,
 ) -> Profile:
     """`unseen` holds probabilities for rows that the model did not see, as a batch's will be."""
@@ -52,16 +52,6 @@ def make_profile(
 
     columns = dict(spread(profiled, model.watched, len(features)))
     scores = profile_of(model.task.main_score(unseen[0]), _in_real_shares(unseen[1]), ordered=True)
-    gain, remembers = goal.gain, any(finding.check == "memory" for finding in audit.findings)
-    gains: Any = [[gain.tn, gain.fp], [gain.fn, gain.tp]] if gain and not gain.columns else None
-    return Profile(
-        columns,
-        scores,
-        audit.ids,
-        goal.metric,
-        gains,
-        promised,
-        audit.weight,
-        remembers,
-        audit.padded,
-    )
+    goal, remembers = recipe.goal, any(finding.check == "memory" for finding in audit.findings)
+    about = audit.ids, goal.metric, promised, audit.weight, remembers, audit.padded
+    return Profile(columns, scores, *about, goal.gain, recipe.split.group)

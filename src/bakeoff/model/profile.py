@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bakeoff.recipe import Gain
 from bakeoff.table.values.columns import UNSEEN, Column
 
 _SAMPLE = 50_000
@@ -53,11 +54,12 @@ class Profile:
     scores: ColumnProfile
     ids: list[str]
     metric: str
-    gains: list[list[float]] | None  # constant gains, as [[tn, fp], [fn, tp]]
     promised: dict[str, Any] | None
     weight: str | None = None  # the column by which the promised figures count rows
     remembers: bool = False  # relatives of its training rows score otherwise than the test did
     padded: list[str] = field(default_factory=list)  # the ids with leading zeros
+    gain: Gain | None = None
+    group: str | None = None
 
 
 def like_training(profile: Profile, columns: list[Column], rows: int = 200) -> pd.DataFrame:

@@ -9,17 +9,18 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.access import Access, access_of
+from bakeoff.batch.terms import LABEL
 from bakeoff.bundle import jsonable
 from bakeoff.decision.verdict import show_figure
 from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.files import write_anew
-from bakeoff.recipe import Gain, Outcomes
+from bakeoff.recipe import Outcomes
 from bakeoff.runs import ledger
 from bakeoff.runs.folder import Folder
 from bakeoff.runs.history import write_history
 from bakeoff.runs.joining import Joined, join
 from bakeoff.runs.ledger import ISSUED, LABELS, OUTCOME, ScoredBatch
-from bakeoff.runs.realised import LABEL, realised, task_of
+from bakeoff.runs.realised import realised, recorded_terms
 from bakeoff.table.derive import ordered_column, time_column
 from bakeoff.table.names import find_column, match_columns
 from bakeoff.table.read.files import read_table
@@ -67,7 +68,8 @@ def _open_batches(folder: Folder, wanted: str | None) -> list[ScoredBatch]:
 
 def _arrived(batch: ScoredBatch, labels: _Labels, pairs: pd.DataFrame) -> pd.DataFrame:
     """By place in the batch: the label, and any weight or amount that came with it."""
-    rows, target = labels.table.iloc[pairs["line"]].reset_index(drop=True), task_of(batch).target
+    rows, terms = labels.table.iloc[pairs["line"]].reset_index(drop=True), recorded_terms(batch)
+    target = terms.task.target
     if isinstance(target, Amounts):
         target = replace(
             target,
@@ -81,7 +83,7 @@ def _arrived(batch: ScoredBatch, labels: _Labels, pairs: pd.DataFrame) -> pd.Dat
             f"where the model knows {known}. Mend those labels, or leave them empty."
         )
     found = pd.DataFrame({LABEL: values, "line": pairs["line"].to_numpy()})
-    amounts = [*Gain(**batch.facts["gain"] or {}).columns, *filter(None, [batch.facts["weight"]])]
+    amounts = [*(terms.gain.columns if terms.gain else []), *filter(None, [terms.weight])]
     for name, own in match_columns(amounts, rows.columns).items():
         found[name] = read_column(rows[own], ordered_column(labels.table, own, labels.notation))
     return found.set_axis(pairs["place"])[target.is_label(values)]
@@ -196,8 +198,8 @@ def add_outcomes(
     folder: Folder, origin: Origin, settings: Outcomes, access: Access
 ) -> dict[str, Any]:
     """Nothing is stored unless every label's place is clear. `access` is that of the labels."""
-    newest = _open_batches(folder, settings.batch)[-1]
-    labels, days = _read(origin, settings, settings.label or task_of(newest).target.column)
+    newest = recorded_terms(_open_batches(folder, settings.batch)[-1])
+    labels, days = _read(origin, settings, settings.label or newest.task.target.column)
     with folder.lock():
         batches, lines = _open_batches(folder, settings.batch), len(labels.table)
         joined = join(batches, labels.table, days, labels.name, labels.notation)

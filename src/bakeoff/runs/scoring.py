@@ -13,8 +13,9 @@ from kedro.io import CatalogProtocol, MemoryDataset
 
 from bakeoff.access import ANYONE, OWNER, access_of
 from bakeoff.batch.issued import ID
-from bakeoff.batch.performance import chance_of
+from bakeoff.batch.performance import chance_of, terms_of
 from bakeoff.batch.score import ScoringRequest
+from bakeoff.batch.terms import Terms
 from bakeoff.batch.write import Destination
 from bakeoff.bundle import adapter, jsonable
 from bakeoff.errors import InputError
@@ -27,7 +28,6 @@ from bakeoff.runs.remote import UploadDataset, check_destination
 from bakeoff.runs.run import Run, give
 from bakeoff.runs.stored import StoredRun
 from bakeoff.table.read.places import origin_name
-from bakeoff.task.kinds import AnyTask
 from bakeoff.urls import is_url
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ class Scoring(Run):
 
     def _facts(self, issued: Path) -> dict[str, Any]:
         """All that judging the batch takes, so that its run may be pruned meanwhile."""
-        model, report, gain = self.run.remembering, self.report, self.run.recipe.goal.gain
+        model, report = self.run.remembering, self.report
         assert model.card is not None
         kept, profile = (
             pyarrow.parquet.read_metadata(issued) if issued.exists() else None,
@@ -55,7 +55,9 @@ class Scoring(Run):
         )
         orders: list[str | None] = [self.study.recipe.scoring.dates]
         orders += [column.dates for column in model.schema.timeline.columns.values()]
+        terms = adapter(Terms).dump_python(terms_of(model, profile))
         return {key: report[key] for key in ("run", "findings")} | {
+            **terms,
             "table": origin_name(path)
             if (path := self.study.batch.path) and not self.study.frames
             else "(no file)",
@@ -65,15 +67,10 @@ class Scoring(Run):
                 n.removeprefix(ID) for n in (kept.schema.names if kept else []) if n.startswith(ID)
             ],
             "top": bool(kept and kept.num_rows < report["rows"]),
-            "task": adapter(AnyTask).dump_python(model.task),
-            "threshold": model.threshold,
             "metric": profile.metric,
             "promised": profile.promised or {},
-            "gain": gain and gain.model_dump(),
-            "weight": profile.weight,
             "time": self.run.recipe.split.time,
             "dates": next(filter(None, orders), None),
-            "group": self.run.recipe.split.group,
             "chance": chance_of(model),
         }
 

@@ -147,7 +147,8 @@ class StoredRun:
         from bakeoff.runs.formats.format1_model import convert
 
         check_versions(format1.pickled_under(self.manifest.libraries, self.summary["learners"]))
-        profile = adapter(Profile).validate_python(self.load("profile"))
+        terms = {"gain": self.recipe.goal.gain, "group": self.recipe.split.group}
+        profile = adapter(Profile).validate_python(self.load("profile") | terms)
         card = Card(self.id, self.status, self.caution, profile)
         model = replace(convert(self.path("model").read_bytes()), card=card)
         with contextlib.suppress(OSError, InputError):

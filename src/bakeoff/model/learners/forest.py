@@ -33,17 +33,18 @@ class Forest:
 
         treelite's predictor gave the same numbers, but took 7 to 10 times as long.
         """
-        from sklearn.tree._tree import NODE_DTYPE, Tree
+        from sklearn.tree import DecisionTreeRegressor
 
+        kind, _, fitted = DecisionTreeRegressor().fit([[0]], [0]).tree_.__reduce__()
         starts, splits = self._starts, self.left > 0
         own = np.arange(len(splits)) - np.repeat(starts, self.sizes)
-        nodes = np.zeros(len(splits), NODE_DTYPE)
+        nodes = np.zeros(len(splits), fitted["nodes"].dtype)
         nodes["left_child"] = np.where(splits, own + self.left, -1)
         nodes["right_child"] = np.where(splits, own + self.right, -1)
         nodes["feature"][splits], nodes["threshold"][splits] = self.feature, self.cut
         trees = []
         for part in np.split(nodes, starts[1:]):
-            tree = Tree(int(self.feature.max(initial=0)) + 1, np.ones(1, dtype=np.intp), 1)
+            tree = kind(int(self.feature.max(initial=0)) + 1, np.ones(1, dtype=np.intp), 1)
             state = {"nodes": part, "values": np.zeros((len(part), 1, 1))}
             tree.__setstate__(state | {"max_depth": len(part), "node_count": len(part)})
             trees.append(tree)

@@ -5,7 +5,8 @@ from bakeoff.bundle import jsonable
 from bakeoff.decision.choice import Choice
 from bakeoff.decision.drivers import Drivers
 from bakeoff.decision.evidence import Evidence
-from bakeoff.decision.final import Assessment, Final, Side
+from bakeoff.decision.final import Assessment, Final
+from bakeoff.decision.held_out import Side
 from bakeoff.decision.segments import find_segments
 from bakeoff.decision.summary import SegmentRecord, Summary, cut_of
 from bakeoff.model.wrapper import TableModel
