@@ -144,7 +144,8 @@ def _for_amounts(name: str) -> ModelKind:
     return replace(MODELS[name], path=MODELS[name].path.replace("Classifier", "Regressor"))
 
 
-_PENALTIES = {"alphas": tuple(10 ** (half / 2) for half in range(-8, 4))}
+# Left to choose, RidgeCV takes twice as long over the same result.
+_PENALTIES = {"alphas": tuple(10 ** (half / 2) for half in range(-8, 4)), "gcv_mode": "svd"}
 _BOTH = "sgd decision_tree knn adaboost random_forest extra_trees gradient_boosting mlp lightgbm"
 _BOTH += " hist_gradient_boosting xgboost catboost net"
 AMOUNTS = ":amounts"  # after the name of a model that has a form for classes too
