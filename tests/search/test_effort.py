@@ -12,16 +12,22 @@ from kit import Prepared, customers, fit, numbers_of
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.model_selection import KFold
 
 from bakeoff import bundle
 from bakeoff.decision import final
+from bakeoff.model.design import Candidate
 from bakeoff.model.features.fitting import fit_features
 from bakeoff.model.features.generated import with_generated
 from bakeoff.model.learners.forest import forest_of
 from bakeoff.model.learners.pickled import Pickled
-from bakeoff.recipe import Preprocess
+from bakeoff.recipe import Goal, Preprocess
 from bakeoff.search import explore, race
 from bakeoff.search.clock import Clock
+from bakeoff.search.folds import Fold
+from bakeoff.search.leaderboard import leaderboard
+from bakeoff.search.trials import Scorer, Trial
+from bakeoff.task.metrics import Truth
 
 
 def means(result):
@@ -49,6 +55,30 @@ def test_a_ratio_is_found_and_effects_stay_in_the_users_columns():
     assert not any(isinstance(each.predictor, Pickled) for each in stored.estimators)
     again = clone(model).fit(loans(900, 2), loans(900, 2)["price"])
     assert min(model.score(fresh, fresh["price"]), again.score(fresh, fresh["price"])) > 0.9
+
+
+def test_three_folds_do_not_call_a_much_worse_model_tied():
+    folds = [Fold(0, *sides) for sides in KFold(3).split(range(900))]
+    random, task = np.random.default_rng(0), Prepared(loans(100), "price").task
+    amounts = random.normal(size=900)
+
+    def tied(spreads, clusters):
+        scorer = Scorer(Truth(amounts, task), folds, Goal(metric="rmse"), clusters)
+        errors = {"lightgbm": np.full(900, 0.5), "linear_regression": spreads}
+        said = {
+            name: {at: (amounts + size)[fold.check, None] for at, fold in enumerate(folds)}
+            for name, size in errors.items()
+        }
+        trials = [
+            Trial(Candidate(name, name), scorer.fold_scores(own, [0, 1, 2]), status="finished")
+            for name, own in said.items()
+        ]
+        return [leaderboard(trials, scorer, each)[1].tied for each in ({}, said)]
+
+    by_fold, rows = np.repeat([0.6, 0.8, 1.4], 300), np.arange(900)
+    assert tied(by_fold, rows) == [True, False]
+    assert tied(by_fold, rows // 300) == [True, True]  # three shops are only three cases
+    assert tied(random.normal(0, 0.51, 900), rows) == [True, True]
 
 
 def test_crossed_categories_are_found():

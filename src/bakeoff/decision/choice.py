@@ -46,7 +46,7 @@ def choose(
 ) -> Choice:
     seed, every_model = model_seed(recipe), recipe.report.every_model
     by_name, rows = {trial.name: trial for trial in trials}, len(scorer.truth.labels)
-    table = leaderboard(trials, scorer)
+    table = leaderboard(trials, scorer, predictions if recipe.search.models is None else {})
     named = picks(table, trials)
     ran = [row.model for row in table if row.folds and row.status in ("finished", "dropped")]
     rules = {

@@ -14,7 +14,7 @@ from bakeoff.recipe import Folds, Search, Split
 from bakeoff.task.observations import Observations
 
 SPLITS, _FEW_SPLITS = 5, 3
-_TINY, _LARGE = 400, 20_000  # rows; three folds take half the time of five
+_TINY, _LARGE = 400, 3_000  # rows; three folds take half the time of five, for as good a blend
 _SMALL = 1_500  # rows below which one round of folds is too noisy to rank by
 _FIT, _CHECK = 1, 2
 

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 
 from bakeoff.model.learners.models import BLEND, find_model
-from bakeoff.search.trials import ALPHA, Scorer, Status, Trial, p_value
+from bakeoff.search.folds import SPLITS
+from bakeoff.search.trials import ALPHA, Predictions, Scorer, Status, Trial, p_value
+
+_DOUBT = 5  # blocks of rows do not show how a model varies with its training rows
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,17 @@ class LeaderboardRow:
     params: dict[str, Any]
 
 
-def _row(trial: Trial, best: Trial, scorer: Scorer) -> LeaderboardRow:
+def _row(
+    trial: Trial, best: Trial, scorer: Scorer, predictions: dict[str, Predictions]
+) -> LeaderboardRow:
     scores, lead = list(trial.scored.values()), scorer.lead(best, trial)
     mean, std = (float(np.mean(scores)), float(np.std(scores))) if scores else (None, None)
     behind, chance = (
         (float(lead.mean()), p_value(lead, scorer.overlap)) if len(lead) else (None, None)
     )
+    if predictions and trial.status == "finished" and len(lead) < SPLITS and (chance or 0) >= ALPHA:
+        by_rows = scorer.chance_by_rows(predictions[best.name], predictions[trial.name])
+        chance = min(chance or 1, _DOUBT * by_rows)
     if trial.sample:
         mean, behind = trial.sample.score, trial.sample.behind
     if trial.status == "failed":
@@ -46,8 +54,13 @@ def _row(trial: Trial, best: Trial, scorer: Scorer) -> LeaderboardRow:
     )  # fmt: skip
 
 
-def leaderboard(trials: list[Trial], scorer: Scorer) -> list[LeaderboardRow]:
-    """Best first. A dropped model may have had easier folds, so the order is by `behind`."""
+def leaderboard(
+    trials: list[Trial], scorer: Scorer, predictions: dict[str, Predictions]
+) -> list[LeaderboardRow]:
+    """Best first. A dropped model may have had easier folds, so the order is by `behind`.
+
+    Few folds would call nearly any two models tied, so any `predictions` are then tested too.
+    """
     best = scorer.ranked([trial for trial in trials if trial.contends])[0]
 
     def place(row: LeaderboardRow) -> tuple[bool, float, bool]:
@@ -55,7 +68,7 @@ def leaderboard(trials: list[Trial], scorer: Scorer) -> list[LeaderboardRow]:
         behind = behind if row.status == "finished" else max(behind, 0)
         return row.mean is None and row.model != best.name, behind, row.model != best.name
 
-    return sorted((_row(trial, best, scorer) for trial in trials), key=place)
+    return sorted((_row(trial, best, scorer, predictions) for trial in trials), key=place)
 
 
 def picks(rows: list[LeaderboardRow], trials: list[Trial]) -> dict[str, str]:

@@ -87,7 +87,13 @@ classes:
   - {name: logistic_regression, model: logistic_regression, params: *linear}
   - {name: lightgbm_generated, model: lightgbm, encoding: generated, stops_early: true, fits: *fits, when: *modest, params: *generated}
   - {name: lightgbm_shallow, model: lightgbm, stops_early: true, params: *shallow}
-  - {name: lightgbm_nearby, model: lightgbm, encoding: nearby, stops_early: true, fits: *fits, when: {<<: [*modest, *normal]}, params: *nearby}
+  - name: lightgbm_nearby
+    model: lightgbm
+    encoding: nearby
+    stops_early: true
+    fits: *fits
+    when: {<<: [*modest, *normal], trees: [{by: effort, from: {0: 2, 2: 1}}, .inf]} # two classes seldom gain
+    params: *nearby
   - {name: kernel, model: kernel, when: *small, params: {}}
   - {name: spline_regression, model: spline_regression, when: *narrow, params: *linear}
   - {name: net, model: net, stops_early: true, fits: *fits, when: {<<: [*modest, *normal]}, params: {<<: *net, alpha: 0.07}}

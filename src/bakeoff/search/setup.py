@@ -20,7 +20,7 @@ from bakeoff.task.observations import Observations
 
 def make_scorer(train: Observations, roles: pd.DataFrame, audit: Audit, recipe: Recipe) -> Scorer:
     truth = replace(train.truth(audit.task, recipe.goal.prevalence), stakes=read_stakes(roles))
-    return Scorer(truth, read_folds(roles), recipe.goal)
+    return Scorer(truth, read_folds(roles), recipe.goal, train.clusters())
 
 
 def model_seed(recipe: Recipe) -> int:

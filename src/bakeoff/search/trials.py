@@ -83,6 +83,7 @@ class Scorer:
     truth: Truth
     folds: list[Fold]
     goal: Goal
+    clusters: np.ndarray  # rows that rise and fall together
 
     @property
     def metric(self) -> Metric:
@@ -153,16 +154,28 @@ class Scorer:
             scores[fold] = None if np.isnan(value) else value
         return scores
 
-    def block_scores(self, truth: Truth, scores: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """Signed scores on blocks of rows, for a paired test before there are enough folds."""
+    def block_scores(
+        self, truth: Truth, scores: dict[str, np.ndarray], clusters: np.ndarray | None = None
+    ) -> dict[str, np.ndarray]:
+        """Signed scores on blocks of rows, for a paired test where there are too few folds."""
         order = np.argsort(truth.labels, kind="stable")
-        blocks = [order[at::_BLOCKS] for at in range(min(_BLOCKS, len(order)))]
+        units = order if clusters is None else clusters[order]
+        parts = pd.factorize(units)[0] % _BLOCKS
+        blocks = [order[parts == part] for part in range(parts.max() + 1)]
         found = {}
         for name, own in scores.items():
             rule = self.judging_rule(truth, own)
             values = [self.value(truth.take(rows), own[rows], rule) for rows in blocks]
             found[name] = self.metric.sign * np.array(values)
         return found
+
+    def chance_by_rows(self, first: Predictions, second: Predictions) -> float:
+        """The p-value of their difference on blocks of rows, with each cluster in one block."""
+        folds = sorted(first.keys() & second.keys())
+        (truth, ours), (_, theirs) = self.pooled(first, folds), self.pooled(second, folds)
+        clusters = self.clusters[np.concatenate([self.folds[fold].check for fold in folds])]
+        lead = np.subtract(*self.block_scores(truth, {"a": ours, "b": theirs}, clusters).values())
+        return p_value(lead[~np.isnan(lead)], 0)
 
     def lead(self, trial: Trial, other: Trial) -> np.ndarray:
         """How far `trial` is ahead on each fold that both have run."""
