@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from harness import mixed_table
+from joblib import Parallel, delayed
 from tables import SHARED
 
 import bakeoff
@@ -59,7 +60,7 @@ def simulate(table: Table, column: str, policy: str, seed: int) -> list[dict]:
                 rows = BREAKAGES[kind](
                     rows, np.arange(len(rows)) >= len(rows) - 100, column, random
                 )
-            promotion = bakeoff.run(rows, "y", out=out, promote=policy).summary["promotion"]
+            promotion = bakeoff.run(rows, "y", out=out, promote=policy, jobs=1).summary["promotion"]
             nights.append({"night": night, "kind": kind or "sound", **promotion})
     return nights[1:]  # the first goes live whatever it is
 
@@ -68,17 +69,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     seed = parser.parse_args().seed
-    for name, (table, column) in tables(seed).items():
-        for policy in ("if-sound", "if-better"):
-            nights = pd.DataFrame(simulate(table, column, policy, seed))
-            sound = nights["kind"] == "sound"
-            print(
-                f"{name}, {policy}: {nights['promoted'][sound].sum()} of {sound.sum()} sound and "
-                f"{nights['promoted'][~sound].sum()} of {(~sound).sum()} broken nights went live",
-                flush=True,
-            )
-            for night in nights[nights["promoted"] != sound].itertuples():
-                print(f"  night {night.night}, {night.kind}: {night.reason}")
+    cases = {
+        f"{name}, {policy}": delayed(simulate)(table, column, policy, seed)
+        for name, (table, column) in tables(seed).items()
+        for policy in ("if-sound", "if-better")
+    }
+    for name, found in zip(cases, Parallel(-1)(cases.values()), strict=True):
+        nights = pd.DataFrame(found)
+        sound = nights["kind"] == "sound"
+        print(
+            f"{name}: {nights['promoted'][sound].sum()} of {sound.sum()} sound and "
+            f"{nights['promoted'][~sound].sum()} of {(~sound).sum()} broken nights went live"
+        )
+        for night in nights[nights["promoted"] != sound].itertuples():
+            print(f"  night {night.night}, {night.kind}: {night.reason}")
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ def in_python(table: str, recipe: str, out: str) -> None:
     )
 
 
-def one_table(table: pd.DataFrame, folder: Path, every_door: bool) -> dict[str, float]:
+def one_table(table: pd.DataFrame, folder: Path) -> dict[str, float]:
     path, out, recipe = (
         write_csv(table, folder / "t.csv"),
         folder / "runs",
@@ -76,19 +76,9 @@ def one_table(table: pd.DataFrame, folder: Path, every_door: bool) -> dict[str, 
     recipe.with_name("catalog.yml").write_text((ROOT / "conf/base/catalog.yml").read_text())
     python = measure(sys.executable, __file__, path, recipe, out)
     found = python.json | {"Python": python.seconds}
-    if every_door:
-        found["command"] = measure(*BAKEOFF, "run", "--recipe", recipe).seconds
-        kedro = [
-            sys.executable,
-            "-m",
-            "kedro",
-            "run",
-            "--env",
-            "base",
-            "--conf-source",
-            folder / "conf",
-        ]
-        found["kedro run"] = measure(*kedro, cwd=ROOT).seconds
+    found["command"] = measure(*BAKEOFF, "run", "--recipe", recipe).seconds
+    kedro = [sys.executable, "-m", "kedro", "run", "--env", "base"]
+    found["kedro run"] = measure(*kedro, "--conf-source", folder / "conf", cwd=ROOT).seconds
     score = [*BAKEOFF, "score", out, path, "--out", folder / "p.csv"]
     found |= {"score": measure(*score).seconds, "explain": measure(*score, "--explain").seconds}
     return found | {"runs": measure(*BAKEOFF, "runs", out).seconds}
@@ -120,7 +110,7 @@ def main() -> None:
             table = make(size * factor)
             with tempfile.TemporaryDirectory() as folder:
                 label = f"{name}, {len(table):,} x {table.shape[1] - 1:,}"
-                rows[label] = one_table(table, Path(folder), every_door=factor == 1)
+                rows[label] = one_table(table, Path(folder))
     print(pd.DataFrame(rows).T.round(1).to_string())
     with tempfile.TemporaryDirectory() as folder:
         print(formats(Path(folder)).round(2).to_string())
