@@ -14,7 +14,7 @@ CHECKS = {
     "time_order": "A time order that the split ignores",
     "memory": "A score for new cases",
     "repeated_rows": "Repeated and related rows",
-    "few_rows": "Too few held-out rows to judge by",
+    "few_rows": "Too few rows to go by",
     "outlier": "An amount that outweighs all others",
     "fit": "Amounts or ranges that miss the held-out rows",
     "threshold": "A threshold that does not do its job",

@@ -163,9 +163,10 @@ def show_run(summary: Mapping[str, Any]) -> None:
 
 
 def show_batch(report: dict[str, Any], out: str) -> None:
-    say(
-        f"Scored {count(report['rows'], 'row')} with run {report['run']} into {with_safe_urls(out)}"
-    )
+    scored = f"Scored {count(report['rows'], 'row')} with run {report['run']}"
+    written = report["written"]
+    some = f", and put the top {written:,}" if written < report["rows"] else ""
+    say(f"{scored}{some} into {with_safe_urls(out)}")
     _findings([finding for finding in report["findings"] if finding["check"] != "retrain"])
     if report["performance"]:
         say(report["performance"]["message"])

@@ -167,6 +167,13 @@ def test_nothing_is_recalled_for_new_cases_or_against_the_users_wish(options):
     assert not recalling.may_recall(ready.recipe, ready.audit, len(ready.train))
 
 
+def test_a_test_file_that_leaves_few_rows_to_learn_from_is_asked_about():
+    options = {"models": "linear_regression", "related": "together"}
+    most, some = (fit(visits(150, 0), "level", test=visits(n, 1), **options) for n in (135, 50))
+    assert most.status == "settle_first" and "without --test" in found(most, "few_rows")[0]
+    assert some.status == "ship"
+
+
 def test_unrelated_rows_are_not_recalled():
     table = customers(1_500)
     table["renewed"] = np.random.default_rng(0).random(1_500) < expit(table["age"] / 9 - 5)

@@ -204,6 +204,12 @@ def test_many_attempts_on_the_same_rows_are_counted_and_told(train, tmp_path):
     assert attempt(customers(seed=1), 1).summary["attempts"] == 1
 
 
+def test_runs_that_answer_different_questions_are_not_to_be_chosen_between(train):
+    plain, mixed = train(customers()), train(customers(), related="mixed")
+    assert "different questions" in bakeoff.compare(plain, mixed)["verdict"]
+    assert "Choose by the folds" in bakeoff.compare(plain, plain)["verdict"]
+
+
 def test_snapshots_with_other_outcomes_are_not_compared(train):
     january, february = (
         customers(seed=s).assign(shop=np.arange(600) % 7, code=np.arange(600) % 11) for s in (0, 1)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kit import Prepared, customers, fit, numbers_of
+from kit import Prepared, customers, fit, numbers_of, task
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier
@@ -17,6 +17,7 @@ from sklearn.model_selection import KFold
 from bakeoff import bundle
 from bakeoff.decision import final
 from bakeoff.model.design import Candidate
+from bakeoff.model.estimator import fit_estimator
 from bakeoff.model.features.fitting import fit_features
 from bakeoff.model.features.generated import with_generated
 from bakeoff.model.learners.forest import forest_of
@@ -28,6 +29,7 @@ from bakeoff.search.folds import Fold
 from bakeoff.search.leaderboard import leaderboard
 from bakeoff.search.trials import Scorer, Trial
 from bakeoff.task.metrics import Truth
+from bakeoff.task.observations import Observations
 
 
 def means(result):
@@ -59,11 +61,11 @@ def test_a_ratio_is_found_and_effects_stay_in_the_users_columns():
 
 def test_three_folds_do_not_call_a_much_worse_model_tied():
     folds = [Fold(0, *sides) for sides in KFold(3).split(range(900))]
-    random, task = np.random.default_rng(0), Prepared(loans(100), "price").task
+    random, of_amounts = np.random.default_rng(0), Prepared(loans(100), "price").task
     amounts = random.normal(size=900)
 
     def tied(spreads, clusters):
-        scorer = Scorer(Truth(amounts, task), folds, Goal(metric="rmse"), clusters)
+        scorer = Scorer(Truth(amounts, of_amounts), folds, Goal(metric="rmse"), clusters)
         errors = {"lightgbm": np.full(900, 0.5), "linear_regression": spreads}
         said = {
             name: {at: (amounts + size)[fold.check, None] for at, fold in enumerate(folds)}
@@ -79,6 +81,16 @@ def test_three_folds_do_not_call_a_much_worse_model_tied():
     assert tied(by_fold, rows) == [True, False]
     assert tied(by_fold, rows // 300) == [True, True]  # three shops are only three cases
     assert tied(random.normal(0, 0.51, 900), rows) == [True, True]
+
+
+@pytest.mark.parametrize("model", ["lightgbm", "xgboost"])
+def test_only_a_large_fit_gets_threads_that_spin(model):
+    def threads(rows):
+        known = Observations.of(np.arange(rows) % 2)
+        inputs = Candidate(model, model, {"n_estimators": 1}), np.ones((rows, 1)), known, task()
+        return fit_estimator(*inputs, categorical=[], seed=0, threads=2).estimator.n_jobs
+
+    assert (threads(1_000), threads(50_000)) == (1, 2)
 
 
 def test_crossed_categories_are_found():

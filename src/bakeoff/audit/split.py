@@ -17,6 +17,7 @@ from bakeoff.task.observations import Observations
 
 TEST_SIZE = 0.2
 RARE = 10
+_FEW_LEFT = 0.2  # of the table, to train on
 Sides = tuple[np.ndarray, np.ndarray]
 
 
@@ -157,6 +158,13 @@ def split_rows(
     if unused := len(own) - len(train) - len(test):
         message = f"Left out {count(unused, 'row')} to keep training and held-out rows apart."
         findings.append(Finding("derived", [], message))
+    if given.any() and len(train) < _FEW_LEFT * (~given).sum():
+        message = (
+            f"Only {count(len(train), 'row')} of {(~given).sum():,} have no relative in the test "
+            "file, so the model learned from few. Put all rows in one table, without --test, and "
+            "whole cases will be held out."
+        )
+        findings.append(Finding("few_rows", [], message))
     rows = replace(rows, unit=units, kin=None if kin is units else kin, late=None)
     return rows.take(train), rows.take(test), relatives, findings
 

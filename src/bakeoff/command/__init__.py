@@ -35,6 +35,8 @@ def bakeoff() -> None:
 def main() -> None:
     """Leave at once: a fit abandoned at a deadline or on Ctrl-C must not hold the process."""
     gc.set_threshold(100_000)  # the imports alone would set off hundreds of collections
+    # OpenMP's threads would otherwise hold a core for milliseconds at every wait.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # spell out what the console cannot show
             stream.reconfigure(errors="backslashreplace")

@@ -66,7 +66,7 @@ def if_new_findings(
         return []
     without = float(metric(score(truth, plain.scores, plain.threshold))[0])
     told = (
-        f"It scores {metric.label} {show(value)} as it recalls related training rows, and "
+        f"The model scores {metric.label} {show(value)} as it recalls related training rows, and "
         f"{show(without)} without that."
     )
     asked = recipe.split.related or any(f.check == "repeated_entity" for f in audited)

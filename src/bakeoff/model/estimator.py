@@ -10,6 +10,7 @@ from pydantic import Field
 from sklearn.utils.class_weight import compute_sample_weight
 
 from bakeoff.bundle import Array
+from bakeoff.cores import is_worth_spreading
 from bakeoff.model.design import Candidate
 from bakeoff.model.learners.base import Halves, Learner
 from bakeoff.model.learners.catboost import CatBoostTrees
@@ -197,6 +198,7 @@ def fit_estimator(
     if candidate.source:
         estimator = make_own(candidate.source, params, seed)
     else:
+        threads = 1 if learner.spins and not is_worth_spreading(len(rows)) else threads
         estimator = make_estimator(candidate.model, params, seed, threads)
     if by_class and "class_weight" in learner.parameters(type(estimator)):
         estimator.set_params(class_weight=by_class)

@@ -24,6 +24,11 @@ _UNCHANGED = 0.98  # of a column's cells, found in the other table's
 _REPEATED = 0.05
 _RELABELLED = 0.05  # fewer changed outcomes are corrections
 _OF_THE_INVOCATION = ("run.", "table.path", "table.test", "ship.promote", "ship.require_live")
+_OF_THE_QUESTION = ("split.related", "split.group", "split.time")
+_ADVICE = "Choose by the folds: each look at the held-out rows wears them out."
+_OTHER_QUESTIONS = (
+    "The two were split to answer different questions, so a lead may only mean an easier one."
+)
 
 
 def _same_rows(first: pd.DataFrame, second: pd.DataFrame) -> np.ndarray:
@@ -170,7 +175,7 @@ def compare_runs(first: StoredRun, second: StoredRun) -> dict[str, Any]:
         )
     label = METRICS[second.summary["metric"]].label
     lines = [_standing(folds, "On the folds", label), _standing(held_out, "Held out", label)]
-    lines += ["Choose by the folds: each look at the held-out rows wears them out."]
+    lines += [_ADVICE if changed.keys().isdisjoint(_OF_THE_QUESTION) else _OTHER_QUESTIONS]
     lines += [_told(*each) for each in changed.items()] or ["Nothing changed between them."]
     found = {"runs": [first.id, second.id], "metric": second.summary["metric"], **held_out}
     return dict(jsonable(found | {"folds": folds, "changed": changed, "verdict": "\n".join(lines)}))

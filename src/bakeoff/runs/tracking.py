@@ -7,6 +7,7 @@ import os
 import shutil
 import tempfile
 import time
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,9 @@ def _mlflow() -> Iterator[Any]:
     try:
         import mlflow
 
-        yield mlflow
+        with warnings.catch_warnings():  # an example would be a row of the user's table
+            warnings.filterwarnings("ignore", ".*An input example was not provided")
+            yield mlflow
     finally:
         for name in added:
             os.environ.pop(name, None)

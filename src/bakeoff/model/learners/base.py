@@ -41,6 +41,7 @@ def scores_of(estimator: Any, rows: np.ndarray) -> np.ndarray:
 
 class Learner(ABC):
     keeps_time = False  # whether a fit can be ended at a deadline
+    spins = False  # whether its threads wait busily, so that a small fit crawls on a busy machine
 
     def parameters(self, kind: Any) -> set[str]:
         """A constructor that takes any keyword hands it to its parents."""

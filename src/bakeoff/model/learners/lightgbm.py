@@ -101,6 +101,8 @@ def _until(goes_on: Callable[[Any], bool]) -> Callable[[Any], None]:
 
 
 class LightGBM(Learner):
+    spins = True
+
     def thread_params(self, kind: Any, threads: int) -> dict[str, Any]:
         return {"n_jobs": threads, "deterministic": True}
 

@@ -41,6 +41,8 @@ class XGBoostTrees:
 
 
 class XGBoost(Learner):
+    spins = True
+
     def thread_params(self, kind: Any, threads: int) -> dict[str, Any]:
         return {"n_jobs": threads}
 
