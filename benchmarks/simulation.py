@@ -38,7 +38,14 @@ def train(table: pd.DataFrame, worth: float, seed: int, split: dict, search: dic
 
 def every_model(run: dict) -> dict[str, Classifier]:
     blueprints = [replace(run["model"].blueprint, design=each) for each in run["choice"].designs]
-    models, _ = fit_models(blueprints, run["train_features"], run["train_observations"], 1)
+    models, _ = fit_models(
+        blueprints,
+        run["train_features"],
+        run["train_observations"],
+        1,
+        run["choice"].fit_costs,
+        np.inf,
+    )
     return {model.design.name: Classifier.of(model) for model in models}
 
 

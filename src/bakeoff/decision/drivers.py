@@ -18,7 +18,7 @@ from bakeoff.task.metrics import METRICS, Metric, Scored, Truth, score
 from bakeoff.task.observations import strata_of
 
 _SHUFFLED_ROWS = 24_000  # over all columns
-_EFFECTS = 6
+_EFFECTS, _EFFECT_ROWS = 6, 120
 _DRAWS, _PER_CLASS = 60, 24
 _SEGMENT_ROWS = 30
 
@@ -119,9 +119,11 @@ def _sample(truth: Truth, most: int) -> tuple[np.ndarray, Truth]:
     return rows, replace(truth.take(rows), weights=weights / weights.mean())
 
 
-def _affordable(model: Model, frame: pd.DataFrame, columns: int, seconds_left: float) -> int:
+def _affordable(
+    model: Model, frame: pd.DataFrame, columns: int, seconds_left: float, slow: int
+) -> int:
     """The rows to shuffle in each column."""
-    most = int(min(_SHUFFLED_ROWS / columns, 3_000, 500_000 / frame.shape[1]))
+    most = int(min(_SHUFFLED_ROWS / columns, 3_000, 500_000 / frame.shape[1]) / slow)
     if seconds_left < math.inf:
         started = time.time()
         tried = len(model.probabilities(frame.head(500)))
@@ -155,7 +157,8 @@ def find_drivers(
     """`judged` holds some rows that the model did not see, what happened, and its forecast."""
     model: Model = pool.shared
     (frame, truth, scores), names = judged, main_columns(model, alone)
-    most = _affordable(model, frame, len(names), seconds_left)
+    slow = 1 + (len(model.estimators) > 2)  # a blend takes long to predict, so gets half the rows
+    most = _affordable(model, frame, len(names), seconds_left, slow)
     rows, sampled = _sample(truth, most)
     plain, others = shuffled(pool, frame.iloc[rows], names)
     lost = pd.DataFrame(
@@ -172,7 +175,7 @@ def find_drivers(
         {str(name): float(loss) for name, loss in lost[0].items()},
         {str(name): (float(low), float(high)) for name, _, low, high in lost.itertuples()},
         len(np.unique(rows)),
-        find_effects(pool, trained, strongest, most // 4),
+        find_effects(pool, trained, strongest, min(most // 4, _EFFECT_ROWS // slow)),
         _weights(model),
         _segments(frame, [by_name[name] for name in lost.index], truth, scores, wrong),
         float(np.average(wrong, weights=truth.weights)),

@@ -12,7 +12,6 @@ from bakeoff.table.values.columns import Column
 from bakeoff.task.base import Task
 from bakeoff.task.classes import Classes
 
-_ROWS = 120
 _STEPS = 9  # of each kind: by rows, by distinct values, and by distance
 _FEW_VALUES, _MOST_LEVELS = 20, 42
 _SLACK = 0.1  # of a curve's whole rise: a smaller dip is no turn, and a value so near the top ties
@@ -106,7 +105,7 @@ def _words(task: Task, output: int) -> tuple[str, tuple[str, ...]]:
 
 
 def find_effects(
-    pool: Pool, trained: pd.DataFrame, columns: list[Column], most: int = _ROWS
+    pool: Pool, trained: pd.DataFrame, columns: list[Column], most: int
 ) -> list[Effect]:
     task = pool.shared.task
     judged = task.judged(np.arange(task.outputs))
@@ -116,7 +115,7 @@ def find_effects(
     changes: list[tuple[str, object]] = [
         (name, x) for name, grid in grids.items() for x in grid.index
     ]
-    some = trained.sample(min(len(trained), most, _ROWS), random_state=0)
+    some = trained.sample(min(len(trained), most), random_state=0)
     forecasts, effects = with_each(pool, some, changes), []
     means = iter([forecast.mean(axis=0) for forecast in forecasts])
     for column in (column for column in columns if column.name in grids):

@@ -11,10 +11,10 @@ from bakeoff.decision.evaluation import Evaluation, evaluate
 from bakeoff.decision.in_use import judge_in_use
 from bakeoff.decision.intervals import Bootstrap, Forecast
 from bakeoff.decision.recalling import if_new_findings
+from bakeoff.decision.training import scores_if_new
 from bakeoff.model.spec import Model
 from bakeoff.recipe import Recipe
 from bakeoff.search.baselines import baseline_scores
-from bakeoff.search.pool import open_pool
 from bakeoff.task.observations import Observations
 
 
@@ -43,8 +43,7 @@ def judge_held_out(
     """Also gives the forecast of the winner, which is the first of the models."""
     task, winner, best = audit.task, choice.winner, models[0]
     bootstrap = _bootstrap(train, test, audit, recipe)
-    with open_pool(test.features, recipe.run.jobs) as pool:
-        scores = pool.map(lambda rows, model: model.scores_if_new(rows), models)
+    scores = [scores_if_new(model, test.features, recipe.run.jobs) for model in models]
     own = {model.design.name: each for model, each in zip(models, scores, strict=True)}
     own[winner], left = best.recalled(test.features, scores[0])
     own |= baseline_scores(train.rows.truth(task), test.rows)

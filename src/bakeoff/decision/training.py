@@ -8,7 +8,7 @@ import pandas as pd
 
 from bakeoff.cores import core_count
 from bakeoff.findings import Finding
-from bakeoff.model.learners.models import find_model, import_libraries
+from bakeoff.model.learners.models import import_libraries
 from bakeoff.model.spec import Blueprint, FinalRows, Model, assemble, fits_of
 from bakeoff.search.evaluator import sample_rows
 from bakeoff.search.pool import open_pool
@@ -26,13 +26,20 @@ def _affordable(labels: np.ndarray, costs: Costs, jobs: int | None, deadline: fl
     return sample_rows(np.arange(len(labels)), labels, int(min(fitted_rows) * growth))
 
 
+def scores_if_new(model: Model, typed: pd.DataFrame, jobs: int | None) -> np.ndarray:
+    """On every core, in parts that do not depend on how many there are."""
+    parts = [typed.iloc[at : at + _AT_ONCE] for at in range(0, len(typed), _AT_ONCE)]
+    with open_pool(model, jobs) as pool:
+        return np.vstack(pool.map(Model.scores_if_new, parts))
+
+
 def fit_models(
     blueprints: list[Blueprint],
     typed: pd.DataFrame,
     rows: Observations,
     jobs: int | None,
-    costs: Costs | None = None,
-    deadline: float = math.inf,
+    costs: Costs,
+    deadline: float,
 ) -> tuple[list[Model], list[Finding]]:
     """The blueprints differ in their designs, and only the first may recall.
 
@@ -40,7 +47,7 @@ def fit_models(
     """
     first, findings = blueprints[0], []
     candidates = {c.name: c for blueprint in blueprints for c in blueprint.design.candidates}
-    if costs and deadline < math.inf:
+    if deadline < math.inf:
         some = _affordable(rows.label, {name: costs[name] for name in candidates}, jobs, deadline)
         if len(some) < len(rows):
             message = f"To keep within the budget, the final fit used {len(some):,} training rows."
@@ -48,7 +55,8 @@ def fit_models(
             typed, rows = typed.iloc[some], rows.take(some)
     import_libraries(candidate.model for candidate in candidates.values())
     final = FinalRows(first, list(candidates.values()), typed, rows)
-    order = fits_of(sorted(candidates.values(), key=lambda each: -find_model(each.model).cost))
+    # Slow fits go first, to keep the cores full.
+    order = fits_of(sorted(candidates.values(), key=lambda c: -costs[c.name][0] / c.fits))
     with open_pool(final, jobs) as pool:
         offered, alone = pool.threads(len(order)), len(order) == 1 and deadline == math.inf
         done = pool.map(
@@ -61,8 +69,5 @@ def fit_models(
     own = ([fits[c.name, number] for c, number in fits_of(b.design.candidates)] for b in blueprints)
     models = [assemble(b, final.features, each) for b, each in zip(blueprints, own, strict=True)]
     if first.recall and time.time() < deadline:
-        with open_pool(models[0], jobs) as pool:
-            parts = [typed.iloc[at : at + _AT_ONCE] for at in range(0, len(typed), _AT_ONCE)]
-            scores = np.vstack(pool.map(Model.scores_if_new, parts))
-        models[0] = models[0].remembering(typed, rows, scores)
+        models[0] = models[0].remembering(typed, rows, scores_if_new(models[0], typed, jobs))
     return models, findings

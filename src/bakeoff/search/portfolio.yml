@@ -104,7 +104,7 @@ classes:
     encoding: generated_filled
     when: {<<: [*modest, *normal]}
     params: &forest
-      n_estimators: {by: effort, from: {0: 60, 2: 120}}
+      n_estimators: {by: effort, from: {0: {by: rows, from: {0: 60, 15000: 36}}, 2: 120}}
       min_samples_leaf: {divide: [rows, 15000], plus: 2}
       max_features: 0.15
   - {name: extra_trees, model: extra_trees, when: *normal, params: {<<: *forest, max_features: sqrt}}

@@ -158,7 +158,10 @@ class Race:
         """Slow fits first, to keep the cores full. With a deadline, the most promising first."""
         if self.deadline < math.inf and self.portfolio:
             return _families(sorted(trials, key=lambda trial: -self.promise.get(trial.name, 0)))
-        by_cost = sorted(_families(trials), key=lambda family: find_model(family[0].model).cost)
+        spent = {trial.name: trial.seconds for trial in trials}
+        by_cost = sorted(
+            _families(trials), key=lambda f: (spent[f[0].name], find_model(f[0].model).cost)
+        )
         return by_cost if self.deadline < math.inf else by_cost[::-1]
 
     def _run_folds(self, trials: list[Trial], folds: list[int], needs_one: bool) -> None:
