@@ -1,6 +1,6 @@
 """Know a run's own rows again by their hashes, so that its model is never judged on them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,20 +22,22 @@ def id_text(column: pd.Series) -> pd.Series:
     return text.str.replace(r"^(\d+)\.0$|^(\d{4}-\d\d-\d\d)[ T]00:00:00$", r"\1\2", regex=True)
 
 
-def _hashed(columns: dict[str, pd.Series], rows: int) -> np.ndarray:
+def _hashed(columns: Mapping[str, pd.Series | np.ndarray], rows: int) -> np.ndarray:
     frame = pd.DataFrame(columns, range(rows), copy=False).assign(**{"": 0})
     return np.asarray(pd.util.hash_pandas_object(frame, index=False, categorize=False)) >> _HALF
+
+
+def _single(column: pd.Series) -> np.ndarray:
+    """Single precision hides the last digits, which saving a table may change."""
+    values = column.to_numpy("f4")
+    return np.asarray(np.where(np.isnan(values), np.float32(np.inf), values + 0))
 
 
 def row_marks(
     typed: pd.DataFrame, columns: Sequence[Column], ids: Sequence[pd.Series]
 ) -> np.ndarray:
     """Half of each mark is for the features and half for the ids."""
-    # Single precision hides the last digits, which saving a table may change.
-    own = {
-        c.name: typed[c.name] if c.kind == "text" else typed[c.name].astype("f4").fillna(np.inf) + 0
-        for c in columns
-    }
+    own = {c.name: typed[c.name] if c.kind == "text" else _single(typed[c.name]) for c in columns}
     named = {str(at): id_text(column) for at, column in enumerate(ids)}
     return np.asarray(_hashed(own, len(typed)) << _HALF | _hashed(named, len(typed)) * bool(ids))
 

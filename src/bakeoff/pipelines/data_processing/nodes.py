@@ -3,6 +3,7 @@ import pandas as pd
 
 from bakeoff.audit.columns import Audit, audit_rows
 from bakeoff.audit.rows import Labelling, Problem, hold_out, label_rows
+from bakeoff.cores import is_worth_spreading
 from bakeoff.recipe import Recipe
 from bakeoff.recipe.files import as_yaml, recorded
 from bakeoff.report.facts import RunFacts, new_run_id
@@ -34,6 +35,8 @@ def encode_labels(
 
 
 def _taken(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    if not is_worth_spreading(len(table)):
+        return table.iloc[rows].reset_index(drop=True)
     return by_column(lambda column: pd.Series(column.array.take(rows), copy=False), table)
 
 
