@@ -164,9 +164,7 @@ def show_run(summary: Mapping[str, Any]) -> None:
 
 def show_batch(report: dict[str, Any], out: str) -> None:
     scored = f"Scored {count(report['rows'], 'row')} with run {report['run']}"
-    written = report["written"]
-    some = f", and put the top {written:,}" if written < report["rows"] else ""
-    say(f"{scored}{some} into {with_safe_urls(out)}")
+    say(f"{scored}, and wrote {with_safe_urls(out)}")
     _findings([finding for finding in report["findings"] if finding["check"] != "retrain"])
     if report["performance"]:
         say(report["performance"]["message"])

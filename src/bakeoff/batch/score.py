@@ -64,7 +64,6 @@ def score_table(
     return predictions, {
         "run": model.card.run,
         "rows": batch.typed.seen,
-        "written": batch.written,
         "findings": [asdict(finding) for finding in (*status, *worse, *batch.findings, *changed)],
         "performance": performance,
     }
@@ -85,14 +84,12 @@ class Batch:
         self.labelled = LabelledSample(terms_of(model, profile))
         self.strays: dict[str, list[str]] = {name: [] for name in names}
         self.departures: dict[str, Departure] = {}
-        self.without_past, self.written, self.estimated = 0, 0, dict[str, int]()
+        self.without_past, self.estimated = 0, dict[str, int]()
         self.findings: list[Finding] = []
         self.parts_of = Contributions(model, profile) if self.settings.explain else None
 
     def issued(self) -> Iterator[pd.DataFrame]:
-        for chunk in recorded(self._listed(), self.request.record):
-            self.written += len(chunk)
-            yield chunk
+        return recorded(self._listed(), self.request.record)
 
     def _listed(self) -> Iterator[pd.DataFrame]:
         """A list of the highest rows says where in the table each one was."""
