@@ -35,7 +35,8 @@ def _row(
     behind, chance = (
         (float(lead.mean()), p_value(lead, scorer.overlap)) if len(lead) else (None, None)
     )
-    if predictions and trial.status == "finished" and len(lead) < SPLITS and (chance or 0) >= ALPHA:
+    rival = trial is not best and trial.status == "finished"
+    if predictions and rival and len(lead) < SPLITS and (chance or 0) >= ALPHA:
         by_rows = scorer.chance_by_rows(predictions[best.name], predictions[trial.name])
         chance = min(chance or 1, _DOUBT * by_rows)
     if trial.sample:
