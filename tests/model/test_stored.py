@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from kit import customers, fit, invoke, saved, task, without_bakeoff
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import PredefinedSplit
 from sklearn.preprocessing import QuantileTransformer, TargetEncoder
 
 import bakeoff
@@ -87,9 +88,13 @@ def test_operations_compute_what_scikit_learn_fitted(seed, classes):
         random.random((2, 60, 1)) < 0.1, np.nan, random.integers(9, size=(2, 60, 1))
     )
     labels, new = np.arange(60) % classes, new + (seed % 2)
-    encoder = TargetEncoder().fit(old, labels)
-    (made,) = rates.rates_of(encoder, [["x"]], 0)
-    np.testing.assert_array_equal(made({"x": new[:, 0]}).T, encoder.transform(new))
+    parts = random.permutation(60) % 5
+    for wanted, smooth in ((labels, 10.0), (random.normal(size=60), "auto"), (labels / 2, "auto")):
+        kind = "continuous" if smooth == "auto" else "auto"
+        encoder = TargetEncoder(target_type=kind, smooth=smooth, cv=PredefinedSplit(parts))
+        ((made, crossed),) = rates.cross_fit({"x": old[:, 0]}, [["x"]], wanted, parts, smooth)
+        np.testing.assert_allclose(crossed.T, encoder.fit_transform(old, wanted), atol=1e-9)
+        np.testing.assert_allclose(made({"x": new[:, 0]}).T, encoder.transform(new), atol=1e-9)
     old, new = np.nan_to_num(old), np.nan_to_num(new) * 1.1
     ranks = QuantileTransformer(n_quantiles=60).fit(old).transform(new).clip(0.02, 0.98)
     normal = encodings._ranks(old, curves=False)(new)

@@ -2,12 +2,12 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
-from sklearn.model_selection import PredefinedSplit
-from sklearn.preprocessing import TargetEncoder
+import pandas as pd
 
-from bakeoff.cores import is_worth_spreading, spread
+from bakeoff.cores import spread
 from bakeoff.model.features import operations as ops
 from bakeoff.model.features import signal
 from bakeoff.model.features.operations import Feature, Operation, Typed, Values
@@ -23,6 +23,7 @@ _SCREENED_ROWS = 30_000
 _FULL_COLUMNS, _FULL_CELLS = 8, 40_000_000
 _TELLING = 0.55  # ROC AUC alone
 
+Smoothing = float | Literal["auto"]  # the rows of the overall mean that each level is given
 CrossFitted = tuple[Operation, list[Feature], Values]
 
 
@@ -30,14 +31,36 @@ def has_few_levels(column: Column) -> bool:
     return column.has_levels and len(column.levels) <= FEW_LEVELS
 
 
-def rates_of(encoder: TargetEncoder, sources: list[list[str]], base: int) -> list[ops.Rates]:
-    """What a fitted encoder does to each of its columns."""
-    means = np.atleast_1d(encoder.target_mean_)
-    rates = []
-    for at, (columns, keys) in enumerate(zip(sources, encoder.categories_, strict=True)):
-        known = np.column_stack(encoder.encodings_[at * len(means) : (at + 1) * len(means)])
-        rates.append(ops.Rates(columns, base, keys, np.vstack([known, means])))
-    return rates
+def _shrunk(
+    codes: np.ndarray, outcome: np.ndarray, parts: np.ndarray, smooth: Smoothing
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each level's mean, then that of a new one; and each row's by the other parts.
+
+    Micci-Barreca (2001), with the values of scikit-learn's TargetEncoder. That reads the column
+    anew for each part, and takes ten times as long.
+    """
+    count, levels = parts.max() + 1, codes.max() + 1
+    taught_by = np.vstack([1 - np.eye(count), np.ones(count)])
+
+    def summed(values: np.ndarray | None) -> np.ndarray:
+        sums = np.bincount(parts * levels + codes, values, count * levels)
+        return np.asarray(taught_by @ sums.reshape(count, levels))
+
+    def mean(sums: np.ndarray) -> np.ndarray:
+        return np.asarray(sums.sum(axis=1, keepdims=True) / rows.sum(axis=1, keepdims=True))
+
+    rows, total = summed(None), summed(outcome)
+    overall = mean(total)
+    with np.errstate(all="ignore"):
+        if smooth != "auto":
+            prior = np.asarray(smooth)
+        else:  # a level's variance over that of all rows
+            squares = summed(outcome**2)
+            within = (squares / rows - (total / rows) ** 2).clip(0)
+            prior = within / (mean(squares) - overall**2)
+        means = (total + prior * overall) / (rows + prior)
+    means = np.where(np.isfinite(means), means, overall)
+    return np.append(means[-1], overall[-1]), means[parts, codes]
 
 
 def cross_fit(
@@ -45,34 +68,38 @@ def cross_fit(
     sources: list[list[str]],
     wanted: np.ndarray,
     parts: np.ndarray,
-    smooth: float | str,
+    smooth: Smoothing,
     base: int = _PAIR_BASE,
 ) -> list[tuple[ops.Rates, np.ndarray]]:
     """Per source: its operation, and each row's rates by the rows of the other parts."""
-    if not sources:
-        return []
-    kind = "continuous" if wanted.dtype.kind == "f" or wanted.max() < 2 else "multiclass"
+    many = sources and wanted.dtype.kind != "f" and wanted.max() > 1
+    outcomes = [wanted == label for label in np.unique(wanted)] if many else [wanted]
 
-    def fitted(some: list[list[str]]) -> list[tuple[ops.Rates, np.ndarray]]:
-        encoder = TargetEncoder(target_type=kind, smooth=smooth, cv=PredefinedSplit(parts))
-        keys = np.column_stack([ops.rate_key(typed, columns, base) for columns in some])
-        blocks = np.split(np.asarray(encoder.fit_transform(keys, wanted)).T, len(some))
-        return list(zip(rates_of(encoder, some, base), blocks, strict=True))
+    def fitted(columns: list[str]) -> tuple[ops.Rates, np.ndarray]:
+        codes, keys = pd.factorize(
+            ops.rate_key(typed, columns, base), sort=True, use_na_sentinel=False
+        )
+        table, block = zip(*(_shrunk(codes, each, parts, smooth) for each in outcomes), strict=True)
+        return ops.Rates(columns, base, keys, np.column_stack(table)), np.array(block)
 
-    batches = [[each] for each in sources] if is_worth_spreading(len(parts)) else [sources]
-    return [each for batch in spread(fitted, batches, len(parts)) for each in batch]
+    return spread(fitted, sources, len(parts))
 
 
 def _screened(known: Observations) -> slice:
     return slice(None, None, len(known) // _SCREENED_ROWS + 1)
 
 
-def _wants_rates(typed: Typed, column: Column, known: Observations, parts: np.ndarray) -> bool:
-    if column.kind != "number":
-        return column.kind == "category" and len(column.levels) > 2
+def _wanting_rates(
+    typed: Typed, columns: list[Column], known: Observations, parts: np.ndarray
+) -> Iterator[Column]:
     some = _screened(known)
     labels = signal.main_classes(known.label[some])
-    return signal.acts_as_code(typed[column.name][some], labels, parts[some])
+    for column in columns:
+        if column.kind == "number":
+            if signal.acts_as_code(typed[column.name][some], labels, parts[some]):
+                yield column
+        elif column.kind == "category" and len(column.levels) > 2:
+            yield column
 
 
 def _telling(
@@ -93,13 +120,14 @@ def _telling(
 def fit_rates(typed: Typed, columns: list[Column], known: Observations) -> Iterator[CrossFitted]:
     """Of single columns and, with two classes or an amount, of each pair of many-valued ones."""
     wanted, parts = signal.wanted(known), signal.parts_of(known.unit)
-    rated = {c.name: c for c in columns if _wants_rates(typed, c, known, parts)}
+    rated = {c.name: c for c in _wanting_rates(typed, columns, known, parts)}
     of_amounts, full = known.amount is not None, _telling(typed, list(rated.values()), known, parts)
     many = [name for name, column in rated.items() if not has_few_levels(column)]
     paired = (of_amounts or wanted.max() < 2) and len(known) <= _PAIRED_ROWS
     pairs = [list(pair) for pair in itertools.combinations(many[:_PAIRED], 2) if paired]
     # A level often all but fixes an amount, as a job title does a salary.
-    what, smooth = ("mean", "auto") if of_amounts else ("class rate", 10.0)
+    smooth: Smoothing = "auto" if of_amounts else 10.0
+    what = "mean" if of_amounts else "class rate"
     sources = [[name] for name in rated if name not in full] + pairs
     found = cross_fit(typed, sources, wanted, parts, smooth)
     found += cross_fit(typed, [[name] for name in full], known.label, parts, smooth)

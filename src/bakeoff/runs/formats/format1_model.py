@@ -12,7 +12,6 @@ from bakeoff.model.design import Candidate, Design, Rule
 from bakeoff.model.estimator import FittedEstimator
 from bakeoff.model.features import operations as ops
 from bakeoff.model.features.encodings import Encoding, Ranks, Standard
-from bakeoff.model.features.rates import rates_of
 from bakeoff.model.features.steps import operation_of
 from bakeoff.model.features.words import words_of
 from bakeoff.model.schema import Schema
@@ -118,7 +117,7 @@ def _features(old: Any) -> ops.Features:
     operations += [each for column in old.rest_ for each in _unlabelled(old, column)]
     if old.rated_:
         sources = [[column.name] for column in old.rated_] + [list(pair) for pair in old.pairs_]
-        operations += rates_of(old.rates_, sources, _PAIR_BASE)
+        operations += _rates(old.rates_, sources)
     for name, words in old.words_.items():
         fitted = words.vectorizer_, words.model_
         operations.append(words_of(name, *fitted, _LONGEST_TEXT, _TEXT_ENDING))
@@ -165,3 +164,11 @@ def convert(content: bytes) -> Model:
     preprocess = Preprocess(**_plain(old.preprocess))
     blueprint = Blueprint(task, _schema(old.intake), preprocess, _design(old.design))
     return assemble(blueprint, features, [_fit(member, features) for member in old.members_])
+
+
+def _rates(encoder: Any, sources: list[list[str]]) -> Iterator[ops.Rates]:
+    """What a fitted TargetEncoder does to each of its columns."""
+    means = np.atleast_1d(encoder.target_mean_)
+    for at, (columns, keys) in enumerate(zip(sources, encoder.categories_, strict=True)):
+        known = np.column_stack(encoder.encodings_[at * len(means) : (at + 1) * len(means)])
+        yield ops.Rates(columns, _PAIR_BASE, keys, np.vstack([known, means]))
