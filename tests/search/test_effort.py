@@ -12,9 +12,11 @@ from kit import Prepared, customers, fit, numbers_of, task
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB
 
 from bakeoff import bundle
+from bakeoff.audit.crowding import crowded_out
 from bakeoff.decision import final
 from bakeoff.model.design import Candidate
 from bakeoff.model.estimator import fit_estimator
@@ -28,6 +30,7 @@ from bakeoff.search.clock import Clock
 from bakeoff.search.folds import Fold
 from bakeoff.search.leaderboard import leaderboard
 from bakeoff.search.trials import Scorer, Trial
+from bakeoff.table.values.columns import Notation
 from bakeoff.task.metrics import Truth
 from bakeoff.task.observations import Observations
 
@@ -201,6 +204,36 @@ def test_a_spent_budget_buys_a_booster_on_a_large_table():
     table["renewed"] = random.random(70_000) < expit(3 * table["a"] * table["b"])
     summary = fit(table, models=None, budget=0.01).summary
     assert (summary["winner"], summary["test"]["roc_auc"]["value"] > 0.8) == ("lightgbm", True)
+
+
+def wide_table(rows=600, columns=300):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(rows, columns)).round(4)).add_prefix("x")
+    table["plan"] = random.choice(["basic", "plus", "pro"], rows)
+    table["spend"] = [f"${cents / 100:,.2f}" for cents in random.integers(10**5, 10**6, rows)]
+    spend = table["spend"].str.replace("[$,]", "", regex=True).astype(float)
+    odds = 2 * table["x299"] + 3 * (table["plan"] == "pro") + (spend - 7_000) / 1_500
+    return table.assign(renewed=random.random(rows) < expit(odds))
+
+
+def test_a_short_budget_keeps_the_telling_and_the_named_columns_of_a_wide_table():
+    summary = fit(wide_table(), models="lightgbm", budget=0.01, keep=["x250"]).summary
+    assert {"x299", "plan", "spend", "x250"} < set(summary["features"])
+    assert len(summary["features"]) == 101 and "201 of 302 columns" in str(summary["findings"])
+    assert summary["test"]["roc_auc"]["value"] > 0.8
+
+
+def test_a_long_budget_keeps_every_column_of_a_wide_table():
+    assert len(fit(wide_table(), models="lda", budget=10_000).summary["features"]) == 302
+
+
+def test_columns_are_not_picked_for_noise_that_suits_the_training_rows():
+    random = np.random.default_rng(1)
+    table = pd.DataFrame(random.normal(size=(400, 1_000))).add_prefix("x")
+    labels = random.integers(2, size=400)
+    out = crowded_out(table, Observations.of(labels), [], Notation(), 0.01)
+    scores = cross_val_score(GaussianNB(), table.drop(columns=out), labels, scoring="roc_auc")
+    assert len(out) == 900 and scores.mean() < 0.6  # the best tenth would score 0.85
 
 
 def test_a_budget_covers_the_refit(monkeypatch):

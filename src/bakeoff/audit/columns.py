@@ -1,12 +1,14 @@
 """Decide, from the training rows, which columns are features and what type each has."""
 
 import contextlib
+import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from bakeoff.audit import giveaways
+from bakeoff.audit.crowding import crowded_out
 from bakeoff.audit.describe import InUse
 from bakeoff.audit.doubts import Evidence, find_doubts
 from bakeoff.audit.gains import judge_amounts
@@ -32,7 +34,9 @@ from bakeoff.task.observations import Observations
 
 _KEEP = "To use it anyway, pass --keep."
 _BYSTANDERS = 20
-_ID, _FLAT, _GIVEAWAY = BY_THE_AUDIT = "an id", "constant or empty", "gives the target away"
+_ID, _FLAT, _GIVEAWAY = "an id", "constant or empty", "gives the target away"
+_NO_TIME = "no time within the budget"
+BY_THE_AUDIT = _ID, _FLAT, _GIVEAWAY, _NO_TIME
 
 
 @dataclass(frozen=True)
@@ -72,9 +76,14 @@ class Audit:
 
 
 def audit_rows(
-    rows: pd.DataFrame, known: Observations, problem: Problem, timeline: Timeline, study: Recipe
+    rows: pd.DataFrame,
+    known: Observations,
+    problem: Problem,
+    timeline: Timeline,
+    study: Recipe,
+    seconds: float,
 ) -> tuple[Audit, pd.DataFrame]:
-    """Return the audit and the typed features."""
+    """Return the audit and the typed features. `seconds` is what a budget leaves."""
     recipe, preprocess, reading = study.columns, study.preprocess, problem.reading
     roles, known = problem.roles, _in_two(known)
     besides = dict.fromkeys(filter(None, [*roles.amounts, roles.weight]))
@@ -98,10 +107,21 @@ def audit_rows(
     if recipe.use is not None:
         aside = {name: "not in columns.use" for name in rows if name not in kept} | aside
     aside = {name: "splits the rows" for name in keys if name not in kept} | aside
-    open_to_doubt = [name for name in rows if name not in reserved and name not in stated]
+    named = {*kept, *stated, *find([*recipe.ids, *recipe.monotone]), *roles.lagged}
+    free = rows[[name for name in rows if name not in aside]]
+    spared = dict.fromkeys(crowded_out(free, known, named, reading.notation, seconds), _NO_TIME)
+    aside |= spared
+    settled = {*reserved, *stated, *spared}
+    open_to_doubt = [name for name in rows if name not in settled]
     reasons, usable = judge_codes(rows[open_to_doubt], known, kept)
     stated |= usable
-    ids, findings = [*reasons, *find(recipe.ids)], []
+    ids, findings = [*reasons, *find(recipe.ids)], list[Finding]()
+    if spared:
+        message = (
+            f"To keep within the budget, {len(spared):,} of {free.shape[1]:,} columns were set "
+            "aside. Those that predict most clearly by themselves stayed in."
+        )
+        findings.append(Finding("budget", [], message))
     for why in dict.fromkeys(reasons.get(name, "was named as one") for name in ids):
         alike = [n for n in ids if n not in aside and reasons.get(n, "was named as one") == why]
         if fresh := list(dict.fromkeys(alike)):
@@ -137,7 +157,9 @@ def audit_rows(
     check_derived(monotone, timeline.derive, [column.name for column in columns])
     columns = with_monotone(columns, monotone, aside, preprocess, problem.task)
 
-    unused = [n for n in aside if n not in reserved and aside[n] not in (_FLAT, _GIVEAWAY)]
+    unused = [
+        n for n in aside if n not in reserved and aside[n] not in (_FLAT, _GIVEAWAY, _NO_TIME)
+    ]
     bystanders = _bystanders(rows[[n for n in unused if n not in keys]], reading.notation)
     evidence = Evidence(
         typed.assign(**read_columns(rows, bystanders)), columns, bystanders, alone, known
@@ -173,7 +195,7 @@ def _bystanders(unused: pd.DataFrame, notation: Notation) -> list[Column]:
     """Of the columns that are no features, those that could name an entity or a time."""
     found = []
     for name in unused.columns[:_BYSTANDERS]:
-        some = unused[name].iloc[:: len(unused) // 20_000 + 1]
+        some = cells.spaced(unused[name], 20_000)
         if (kind := guess_kind(some)) in ("date", "number") or not some.is_unique:
             with contextlib.suppress(InputError):  # no setting is asked for an unused column
                 found += describe_columns(unused[[name]], {name: kind}, notation)
@@ -181,20 +203,19 @@ def _bystanders(unused: pd.DataFrame, notation: Notation) -> list[Column]:
 
 
 def _is_constant(typed: pd.Series) -> bool:
-    return typed.head(100).nunique(dropna=False) < 2 and typed.nunique(dropna=False) < 2
+    return all(len(pd.unique(values)) < 2 for values in (typed.array[:100], typed.array))
 
 
 def _column_findings(raw: pd.Series, typed: pd.Series, column: Column) -> list[Finding]:
-    name, notes = quote(column.name), []
-    if column.kind in ("number", "date") and len(
-        stray := cells.strays(raw, typed.isna().to_numpy())
-    ):
+    name, notes, values = quote(column.name), [], typed.to_numpy()
+    empty = pd.isna(values)
+    if column.kind in ("number", "date") and len(stray := cells.strays(raw, empty)):
         what = "finite numbers" if column.kind == "number" else "dates"
         message = f"{name} holds {what}, but for {count(len(stray), 'training cell')} "
         notes.append(("values", f"{message}read as empty: {listing(list(stray.unique()))}."))
     if column.has_levels:
         spelt = cells.distinct(raw)[1]
-        if (merged := int((spelt != "").sum()) - np.unique(typed.dropna()).size) > 0:
+        if (merged := sum(map(bool, spelt.tolist())) - np.unique(values[~empty]).size) > 0:
             message = f"In {name}, {count(merged, 'spelling')} differing from another only in form"
             notes.append(
                 ("values", f"{message}, such as letter case or spaces, counted as that one.")
@@ -213,6 +234,6 @@ def _column_findings(raw: pd.Series, typed: pd.Series, column: Column) -> list[F
     elif len(column.levels) > FEW_LEVELS:
         message = f"{name} has {len(column.levels):,} categories; each counts by its rows' outcome."
         notes.append(("types", message))
-    elif column.kind == "category" and pd.Series(column.levels).str.fullmatch(r"0\d+").any():
+    elif column.kind == "category" and any(re.fullmatch(r"0\d+", key) for key in column.levels):
         notes.append(("types", f"{name} has leading zeros, so its values are codes, not numbers."))
     return [Finding(check, [column.name], message) for check, message in notes]

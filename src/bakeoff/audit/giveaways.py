@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from bakeoff.model.features import signal
 from bakeoff.model.features.words import fit_words
-from bakeoff.table.values.columns import Column
+from bakeoff.table.values.columns import Column, is_empty
 from bakeoff.task.observations import Observations
 
 _FEWEST, _RESTATES = 30, 0.9995  # rows, and their rank correlation
@@ -101,7 +101,7 @@ def how_given_away(sample: Sample, column: Column, scores: np.ndarray, alone: fl
         how = _how_restated(typed, column, sample.amounts)
         if how or not splits_at_zero(sample.labels, sample.amounts):
             return how
-    empty = (typed == "" if column.kind == "text" else typed.isna()).to_numpy()
+    empty = is_empty(typed, column)
     for label in range(sample.labels.max() + 1) if empty.any() else ():
         inside = (sample.labels == label).astype(int)
         if max(_agreement(inside, empty), _agreement(inside, ~empty)) >= 0.98:

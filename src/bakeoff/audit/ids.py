@@ -42,12 +42,6 @@ def _alone(labels: np.ndarray, parts: np.ndarray, codes: np.ndarray) -> float:
     return signal.auc(labels, signal.lifts(codes, labels, parts))
 
 
-def _by_chance(labels: np.ndarray) -> float:
-    """The ROC AUC that noise reaches about once in a thousand columns."""
-    rarer = max(len(labels) - np.bincount(labels).max(), 1)
-    return 0.5 + max(1.3 / np.sqrt(rarer), 0.02)
-
-
 def _numbers(column: pd.Series, kind: Kind) -> tuple[np.ndarray, bool] | None:
     """Its numbers under any text that all cells share, and whether they are written as amounts."""
     if kind != "number" and (coded := code_numbers(column)) is not None:
@@ -85,9 +79,8 @@ def _judge(
     by_size = 0 if values is None else _alone(labels, parts, signal.by_range(values, 10))
     if not unique:  # a code's own rates serve unless its size says clearly more
         by_code = max(_alone(labels, parts, cells.keyed(column)[0]), 0.5) if by_size else 0.5
-        return None, "number" if not named and by_size - by_code > _by_chance(
-            labels
-        ) - 0.5 else None
+        clearly = by_size - by_code > signal.by_chance(labels) - 0.5
+        return None, "number" if clearly and not named else None
     if kind == "number" and (amounts or values is None):
         return None, None
     usable: Kind = "text" if values is None else "number"
@@ -97,18 +90,18 @@ def _judge(
         return "numbers the rows", usable
     if kind == "number" and values is not None:
         sizes = np.log10(values[values > 0]).astype(int)
-        if not len(sizes) or sizes.min() < 8 or np.ptp(sizes) or by_size > _by_chance(labels):
+        if not len(sizes) or sizes.min() < 8 or np.ptp(sizes) or by_size > signal.by_chance(labels):
             return None, None
         return f"{_UNIQUE}, has a fixed width, and by its size predicts nothing", usable
     if abs(np.corrcoef(column.rank(), rows.row.argsort().argsort())[0, 1]) > 0.95:
         return f"{_UNIQUE} and follows the order of the rows", usable
-    if by_size > _by_chance(labels):
+    if by_size > signal.by_chance(labels):
         return None, "number"
     some = slice(None, None, len(column) // _READ_ROWS + 1)
     labels, parts = signal.main_classes(rows.label[some]), signal.parts_of(rows.unit[some])
     if labels.any() and signal.auc(
         labels, _word_scores(column.iloc[some], labels, parts)
-    ) > _by_chance(labels):
+    ) > signal.by_chance(labels):
         return None, "text"
     return f"{_UNIQUE}, and read as a number or as text predicts nothing", usable
 
@@ -127,10 +120,11 @@ def judge_codes(
     reasons, kinds, every = {}, {}, known.take(some)
     for name in table.columns:
         column, rows = table[name], every
-        sample = column.iloc[some].reset_index(drop=True)
+        sample = cells.spaced(column, _SAMPLE)
         plain = plain_numbers(sample) if cells.is_text(sample) else None
         if plain is not None and np.any(plain % 1 > 0):  # an amount
             continue
+        sample = sample.reset_index(drop=True)
         if len(firsts) < len(column) and 0.95 < column.nunique() / len(firsts) < 1.02:
             column = column.iloc[firsts]  # copies of a row may share its id
             own = slice(None, None, len(firsts) // _SAMPLE + 1)

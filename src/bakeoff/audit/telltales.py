@@ -13,7 +13,7 @@ from bakeoff.audit.experiment import Bench
 from bakeoff.audit.leaks import either_answer, known_in_time
 from bakeoff.errors import quote
 from bakeoff.findings import Finding
-from bakeoff.table.values.columns import Column
+from bakeoff.table.values.columns import Column, is_empty
 
 _STRAY = 0.03  # how often other classes may show a sign, as a share of how often its own does
 _LEAST, _TOGETHER = 0.03, 0.1  # of a class's rows: for one sign, and for all of them
@@ -51,7 +51,7 @@ def _sign(columns: list[str], what: str, rows: np.ndarray, bench: Bench) -> Iter
 def _marks(column: Column, bench: Bench) -> Iterator[tuple[str, np.ndarray]]:
     """Large amounts honestly belong to one class, so of a number only its special values count."""
     typed, labels = bench.frame[column.name], bench.labels
-    empty = (typed == "" if column.kind == "text" else typed.isna()).to_numpy()
+    empty = is_empty(typed, column)
     if empty.any():
         yield from (("is empty", empty), ("is filled", ~empty))
     if column.kind == "text" or empty.all():
@@ -63,11 +63,10 @@ def _marks(column: Column, bench: Bench) -> Iterator[tuple[str, np.ndarray]]:
     signed = column.kind == "number" and 0 < np.mean(values < 0) < 0.3
     if signed and not _ends_a_slope(values.clip(0), 0, labels):
         yield "is negative", values < 0
-    table = np.zeros((len(levels), labels.max() + 1))
-    np.add.at(table, (places, labels[~empty]), 1)
-    telling = _telling(table, bench).max(axis=1) > 0
-    telling[1:-1] &= column.has_levels
-    for level in levels[telling]:
+    classes = labels.max() + 1
+    table = np.bincount(places * classes + labels[~empty], minlength=len(levels) * classes)
+    tried = np.arange(len(levels)) if column.has_levels else np.unique([0, len(levels) - 1])
+    for level in levels[tried[_telling(table.reshape(-1, classes)[tried], bench).any(axis=1)]]:
         if not column.has_levels and _ends_a_slope(values, level, labels):
             continue
         shown = column.show(level)
@@ -107,7 +106,8 @@ def _far_end(values: np.ndarray, bench: Bench) -> tuple[float, np.ndarray]:
 def _pairs(bench: Bench) -> list[tuple[Column, Column]]:
     """Dates, and amounts that go together. Neither need say anything alone."""
     ordered = [column for column in bench.columns if column.kind in ("number", "date")]
-    ranks = bench.frame[[column.name for column in ordered]].head(1_000).rank(pct=True)
+    values = bench.frame[[column.name for column in ordered]].to_numpy(dtype=float)
+    ranks = pd.DataFrame(values[:1_000]).rank(pct=True)
     varied = (ranks.nunique() > 10).to_numpy()
     ordered = [column for column, wanted in zip(ordered, varied, strict=True) if wanted]
     if len(ordered) < 2:

@@ -41,14 +41,11 @@ class TypedRows:
         values = self.values[column.name]
         odd = values < 0 if column.has_levels else pd.isna(values)
         if not odd.any():
-            return _NONE
+            return cells.NO_TEXT
         raw = self.raw[column.name]
         if raw.dtype.kind in "iuf" and column.kind == "number" and not np.isinf(raw).any():
-            return _NONE
+            return cells.NO_TEXT
         return cells.strays(cells.as_cells(raw), np.asarray(odd))
-
-
-_NONE = pd.Series([], dtype="str")
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,7 @@ from bakeoff.table.values.columns import Column
 from bakeoff.table.values.dates import as_moments
 
 _CELLS_AT_ONCE = 1_000_000
+_ROWS_AT_ONCE = 2_000  # at least, or a wide table's time goes into calling its operations
 
 Typed = Mapping[str, Any]  # by column: floats, or a Series of free text
 Values = Sequence[np.ndarray] | np.ndarray  # one array per feature
@@ -290,7 +291,8 @@ def combinable(features: Features, columns: list[Column]) -> dict[str, Column]:
 def in_parts(typed: Typed | pd.DataFrame, features: Features) -> Iterator[Typed]:
     """So many rows at a time that their matrix stays small, however many there are."""
     columns = filled(typed, {})
-    rows, size = len(next(iter(columns.values()))), _CELLS_AT_ONCE // len(features.outputs) + 1
+    rows = len(next(iter(columns.values())))
+    size = max(_CELLS_AT_ONCE // len(features.outputs) + 1, _ROWS_AT_ONCE)
     for start in range(0, rows, size):
         yield (
             {name: values[start : start + size] for name, values in columns.items()}

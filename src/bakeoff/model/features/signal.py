@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from bakeoff.task.observations import Observations
 
@@ -61,19 +60,24 @@ def lifts(codes: np.ndarray, labels: np.ndarray, parts: np.ndarray) -> np.ndarra
 
 
 def auc(labels: np.ndarray, scores: np.ndarray) -> float:
-    """ROC AUC by the rank sum, averaged over the classes."""
+    """ROC AUC as the share of pairs won, averaged over the classes."""
     each = []
     for label in [1] if scores.shape[1] == 2 else range(scores.shape[1]):
-        inside = labels == label
-        size = int(inside.sum())
-        wins = rankdata(scores[:, label])[inside].sum() - size * (size + 1) / 2
-        each.append(wins / max(size * (len(labels) - size), 1))
+        own, other = (np.sort(scores[(labels == label) == side, label]) for side in (True, False))
+        wins = sum(np.searchsorted(other, own, side).sum() for side in ("left", "right")) / 2
+        each.append(wins / max(len(own) * len(other), 1))
     return float(np.mean(each))
+
+
+def by_chance(labels: np.ndarray) -> float:
+    """The ROC AUC that noise reaches about once in a thousand columns."""
+    rarer = max(len(labels) - np.bincount(labels).max(), 1)
+    return float(0.5 + max(1.3 / np.sqrt(rarer), 0.02))
 
 
 def acts_as_code(values: np.ndarray, labels: np.ndarray, parts: np.ndarray) -> bool:
     """Whole numbers whose exact values say more than their size does, as ids of things do."""
-    if np.any(values % 1 > 0):
+    if np.any(values > np.floor(values)):
         return False
     codes = by_value(values)
     if not _BINS < codes.max() < len(values) / 2:

@@ -8,6 +8,7 @@ from bakeoff.recipe import Recipe
 from bakeoff.recipe.files import as_yaml, recorded
 from bakeoff.report.facts import RunFacts, new_run_id
 from bakeoff.search.candidates import check_recipe
+from bakeoff.search.clock import Clock
 from bakeoff.table.derive import Timeline
 from bakeoff.table.read.places import Origin, as_origin
 from bakeoff.table.read.source import Reading, read_study
@@ -59,9 +60,11 @@ def audit_columns(
     train_observations: Observations,
     problem: Problem,
     timeline: Timeline,
+    run_facts: RunFacts,
     recipe: Recipe,
 ) -> tuple[Audit, pd.DataFrame, pd.DataFrame]:
-    audit, features = audit_rows(train_rows, train_observations, problem, timeline, recipe)
+    left = Clock(run_facts.started, recipe.run.budget).seconds_left()
+    audit, features = audit_rows(train_rows, train_observations, problem, timeline, recipe, left)
     return audit, features, audit.marks(train_rows, features)
 
 

@@ -34,7 +34,7 @@ def create_pipeline() -> Pipeline:
             node(
                 nodes.audit_columns,
                 ["audit", "train_features", "train_marks"],
-                ["table", "columns", "preprocess", "split", "goal.gain"],
+                ["table", "columns", "preprocess", "split", "goal.gain", f"run.budget{HINT}"],
             ),
             node(nodes.type_test_rows, ["test_features", "test_marks"]),
         ],

@@ -30,15 +30,16 @@ class Header:
 
 
 def _filled(row: Sequence[str]) -> int:
-    return sum(bool(cell) for cell in row)
+    return sum(map(bool, row))
 
 
 def find_header(rows: list[list[str]], known: Sequence[str]) -> Header:
     """The first row that is about as wide as the table and holds the most expected names."""
     keys = {name_key(name) for name in known}
-    widest = np.percentile([_filled(row) for row in rows if any(row)] or [0], 75)
-    wide = [at for at, row in enumerate(rows) if _filled(row) > widest / 2] or [0]
-    hits = {at: len(keys & {name_key(cell) for cell in rows[at]}) for at in wide[:_HEADER_WITHIN]}
+    filled = [_filled(row) for row in rows]
+    widest = np.percentile([count for count in filled if count] or [0], 75)
+    wide = [at for at, count in enumerate(filled) if count > widest / 2] or [0]
+    hits = {at: len(keys & set(map(name_key, rows[at]))) for at in wide[:_HEADER_WITHIN]}
     at = max(hits, key=lambda at: (hits[at], hits[at] and _filled(rows[at]), -at))
     names, below = rows[at], [row for row in rows[at + 1 :] if any(row)]
     width, agreeing = (Counter(map(len, below)).most_common(1) or [(len(names), 1)])[0]
@@ -95,10 +96,12 @@ def data_rows(cells: pd.DataFrame, last: bool, request: Request) -> pd.DataFrame
         cells = cells.assign(**{cells.columns[0]: cells.iloc[:, 0].mask(blank, "")})
     _refuse_another_header(cells, request)
     footer = _footer_length(cells) if last else 0
-    noted = int((cells.tail(footer) != "").any(axis=1).sum())
+    noted = sum(map(any, cells.tail(footer).to_numpy(dtype=object))) if footer else 0
     # In a table of one column, an empty line is a row with a gap.
     empty, repeats = np.arange(len(cells) * (cells.shape[1] > 1)), np.arange(len(cells) - footer)
     for name, column in cells.items():
+        if not (len(empty) or len(repeats)):
+            break
         empty = empty[(column.iloc[empty] == "").to_numpy()] if len(empty) else empty
         if len(repeats) and not str(name).startswith("(column "):
             text = column.iloc[repeats].str.lstrip("\ufeff").str.strip('"').str.lower()
@@ -119,7 +122,8 @@ def data_rows(cells: pd.DataFrame, last: bool, request: Request) -> pd.DataFrame
 
 def _refuse_another_header(cells: pd.DataFrame, request: Request) -> None:
     names = list(cells.columns)
-    for row in cells[cells.iloc[:, 0].isin(names)].head(HEAD_ROWS).to_numpy().tolist():
+    named = np.flatnonzero(cells.iloc[:, 0].isin(names))[:HEAD_ROWS]
+    for row in cells.iloc[named].to_numpy().tolist() if len(named) else ():
         if row != names and sorted(row) == sorted(names):
             raise InputError(
                 f"{request.name} repeats its header with the columns in another order, as if two "

@@ -4,6 +4,7 @@ import io
 import re
 from collections import deque
 from collections.abc import Iterator
+from functools import cached_property
 from typing import IO
 
 import pyarrow as pa
@@ -57,13 +58,7 @@ class Records:
         self.short: dict[int, tuple[int, int, bool]] = {}  # by record: line, cells, and if it ends
         self.ends = True  # whether the last row's line does
         self.separator = request.separator or ","
-        rows = [row for row in head if len(row) >= width and any(row)]
-        self.numeric = [
-            at
-            for at in range(width)
-            if (filled := [row[at] for row in rows if row[at].lower() not in GAP_WORDS])
-            and sum(bool(_NUMBER.fullmatch(cell)) for cell in filled) >= 0.9 * len(filled)
-        ]
+        self.head = rows = [row for row in head if len(row) >= width and any(row)]
         self.hashed = sum(row[0].startswith("#") for row in rows) > len(rows) / 2
         mark = f"\\x{ord(self.separator):02x}" if self.separator.isascii() else self.separator
         space = "" if self.separator == " " else " *"
@@ -73,6 +68,15 @@ class Records:
         first = cell if self.hashed else cell.replace('" ]', '" #]')
         self._plain = rf"\A(?:{first}(?:{mark}{cell}){'+' if width > 1 else '*'}\n)*\z"
         self.schema = pa.schema([(f"f{at}", pa.large_string()) for at in range(width)])
+
+    @cached_property
+    def numeric(self) -> list[int]:
+        return [
+            at
+            for at in range(self.width)
+            if (filled := [row[at] for row in self.head if row[at].lower() not in GAP_WORDS])
+            and sum(bool(_NUMBER.fullmatch(cell)) for cell in filled) >= 0.9 * len(filled)
+        ]
 
     def blocks(self) -> Iterator[pa.Table]:
         while block := self.text.read(max(_BLOCK, _CHARACTERS_PER_COLUMN * self.width)):

@@ -21,9 +21,12 @@ GAP_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "?", "-", "--", ".", "\\n"}
     | {"#n/a", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"}
 )
+_TEXT = pd.StringDtype(na_value=np.nan)
+NO_TEXT = pd.Series([], dtype=_TEXT)
 _GAPS = pa.array(sorted(GAP_WORDS), pa.large_string())
 
-_SPACES = "[\\x00\t-\r\x1c- \x85\u1680\u2028\u2029]+"  # \s would send pandas down its slow path
+_SPACES = "[\\x00\t-\r\x1c- \x85\u1680\u2028\u2029]+"
+_SPARE_ENDING = r"^(-?\p{Nd}+)[.,]00?$|^(.*[a-z]{2})\.$"
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "integer-na", "decimal")
 
 Native = Literal["str", "int", "float", "bool"]
@@ -55,6 +58,24 @@ def in_ascii_digits(text: pd.Series) -> pd.Series:
 
 def is_text(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.StringDtype)
+
+
+def spaced(column: pd.Series, most: int) -> pd.Series:
+    """No more than so many cells, at equal steps."""
+    return column if len(column) < most else column.iloc[:: len(column) // most + 1]
+
+
+def found_in(text: pd.Series, pattern: str) -> np.ndarray:
+    """Which cells match an RE2 pattern, for steps that every column takes.
+
+    pandas spends 0.3 ms on such a call before it reads a cell, which wide tables feel.
+    """
+    found = pc.match_substring_regex(pa.array(text.array), pattern)
+    return np.asarray(found.fill_null(False) if found.null_count else found)
+
+
+def _as_series(text: pa.Array, like: pd.Series) -> pd.Series:
+    return pd.Series(pd.array(text, _TEXT), like.index, name=like.name, copy=False)
 
 
 def is_gap(text: pd.Series) -> np.ndarray:
@@ -99,6 +120,8 @@ def by_column(work: Callable[[pd.Series], pd.Series], frame: pd.DataFrame) -> pd
 
 
 def as_cells(column: pd.Series) -> pd.Series:
+    if column.dtype == _TEXT and not (text := pa.array(column.array)).null_count:
+        return pd.Series(pd.array(pc.utf8_trim_whitespace(text), _TEXT), name=column.name)
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -147,6 +170,8 @@ def _decoded(cell: bytes) -> str:
 
 def strays(raw: pd.Series, unread: np.ndarray) -> pd.Series:
     """Those of the unread cells that hold something."""
+    if not unread.any():
+        return NO_TEXT
     text = as_text(raw[unread])
     return text[~is_gap(text)]
 
@@ -162,10 +187,13 @@ def require_distinct(names: list[str], where: str) -> None:
 
 def fold(text: pd.Series) -> pd.Series:
     """One key for all spellings of a value: letter case, spaces, a full stop, `1.0` for `1`."""
-    if not text.str.isascii().all():
+    if not pc.all(pc.string_is_ascii(pa.array(text.array)), min_count=0).as_py():
         text = text.str.normalize("NFKC").str.replace("[\u2018\u2019]", "'", regex=True)
-    text = text.str.replace(_SPACES, " ", regex=True).str.strip().str.lower()
-    return text.str.replace(r"^(-?\d+)[.,]00?$|^(.*[a-z]{2})\.$", r"\1\2", regex=True)
+    keys = pc.replace_substring_regex(pa.array(text.array), _SPACES, " ")
+    keys = pc.utf8_lower(pc.utf8_trim_whitespace(keys))
+    if pc.any(pc.match_substring_regex(keys, "[.,]0*$")).as_py():  # the other is slow to compile
+        keys = pc.replace_substring_regex(keys, _SPARE_ENDING, r"\1\2")
+    return _as_series(keys, text)
 
 
 def fold_values(values: Iterable[object]) -> list[str]:
@@ -174,15 +202,15 @@ def fold_values(values: Iterable[object]) -> list[str]:
 
 def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Each row's position among the distinct cells, and those cells as text."""
-    positions, values = pd.factorize(column, use_na_sentinel=False)
-    return positions, as_text(pd.Series(values))
+    positions, values = pd.factorize(column.array, use_na_sentinel=False)
+    return positions, as_text(pd.Series(values, copy=False))
 
 
 def keyed(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Each row's position among the distinct keys, and those keys."""
     positions, values = distinct(column)
-    merged, keys = pd.factorize(fold(values))
-    return merged[positions], keys
+    merged, keys = pd.factorize(fold(values).array)
+    return merged[positions], pd.Index(keys, copy=False)
 
 
 def holds(column: pd.Series, values: Iterable[object]) -> np.ndarray:

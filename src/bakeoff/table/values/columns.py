@@ -89,6 +89,10 @@ class Column:
         """Of the cells as training spelt them."""
         return {label: float(at) for at, label in enumerate(self.labels)} | {"": np.nan}
 
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {key: at for at, key in enumerate(self.levels)}
+
     def show(self, value: float | str) -> str:
         """A typed value in the user's own terms."""
         if isinstance(value, str):
@@ -100,6 +104,10 @@ class Column:
         if self.kind == "date":
             return dates.show_date(value)
         return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4g}"
+
+
+def is_empty(typed: pd.Series, column: Column) -> np.ndarray:
+    return (typed == "").to_numpy() if column.kind == "text" else np.isnan(typed.to_numpy())
 
 
 def read_familiar(raw: pd.Series, column: Column, vocabulary: Vocabulary) -> np.ndarray | None:
@@ -145,13 +153,13 @@ def read_column(
     if column.kind == "boolean":
         codes = np.select([keys.isin(vocabulary.true), keys.isin(vocabulary.false)], [1, 0], -1)
     else:
-        codes = pd.Index(column.levels, dtype="str").get_indexer(keys)
+        codes = np.array([column.places.get(key, -1) for key in keys.tolist()], dtype=int)
         if not cells.is_text(raw):  # pandas reads the code 007 as 7
             bare = pd.Series(column.levels, dtype="str").str.replace(r"^0+(\d)", r"\1", regex=True)
             alone = bare.drop_duplicates(keep=False)
             found = np.append(alone.index, -1)[pd.Index(alone).get_indexer(keys)]
             codes = np.where(codes < 0, found, codes)
-    gap = (codes < 0) & keys.isin(vocabulary.gaps)
+    gap = (codes < 0) & keys.isin(vocabulary.gaps) if (codes < 0).any() else False
     return np.where(gap, np.nan, codes)[positions]
 
 

@@ -17,6 +17,7 @@ from bakeoff.table.values.quantities import Quantity
 from bakeoff.table.values.units import fit_quantity, is_money, with_plain_scale
 
 _SAMPLE = 5_000
+PADDED = r"^0\p{Nd}+$"
 _FEW_VALUES = 12  # as categories, so few lose nothing, and may be labels such as 6M and 1B
 _ONE_UNIT = r"[-+(]?[\d.,' ]*\d\)? ?"
 _WITH_A_POINT = {"$", "£", "¥", "₹", "USD", "GBP"}  # other money, as in 1.640 €, may have a comma
@@ -24,22 +25,22 @@ _WITH_A_POINT = {"$", "£", "¥", "₹", "USD", "GBP"}  # other money, as in 1.6
 
 def _spread(column: pd.Series) -> pd.Series:
     """Filled cells from all over the column, less the words for a gap."""
+    if not cells.is_text(column):
+        return cells.spaced(column, _SAMPLE)
     if len(column) > 4 * _SAMPLE:
         column = column[column != ""]
-    text = column.iloc[:: len(column) // _SAMPLE + 1]
-    return text[~cells.is_gap(text)]
+    text = cells.spaced(column, _SAMPLE)
+    return text[~gap] if (gap := cells.is_gap(text)).any() else text
 
 
-def _plain(column: pd.Series) -> np.ndarray | None:
-    """Some of the column's numbers, if it holds nothing else."""
-    if cells.is_text(column):
-        return numbers.plain_numbers(_spread(column))
-    return numbers.read_numbers(column.iloc[:: len(column) // _SAMPLE + 1])
+def _plain(some: pd.Series) -> np.ndarray | None:
+    """The numbers, if the cells hold nothing else."""
+    return numbers.plain_numbers(some) if cells.is_text(some) else numbers.read_numbers(some)
 
 
 def _are_codes(text: pd.Series) -> bool:
     """Leading zeros, in a fixed width or in more than a stray cell."""
-    padded = text.str.fullmatch(r"0\d+")
+    padded = cells.found_in(text, PADDED)
     if not padded.any() or text.str.contains(r"\d[.,]\d").mean() > padded.mean():
         return False
     return bool(padded.mean() >= 0.02 or text.str.len().value_counts(normalize=True).max() >= 0.95)
@@ -47,10 +48,10 @@ def _are_codes(text: pd.Series) -> bool:
 
 def code_numbers(text: pd.Series) -> np.ndarray | None:
     """The numbers of codes such as `K12`, if all cells are such, with letters that are no money."""
-    found = re.fullmatch(r"([A-Za-z]+[-_ ]?)[0-9]+", next(filter(None, text.head(50)), ""))
+    found = re.fullmatch(r"([A-Za-z]+[-_ ]?)[0-9]+", next(filter(None, text.array[:50]), ""))
     if not found or is_money(found[1].strip()) or found[1].lower().strip("-_ ") in ENGLISH:
         return None
-    if not text.str.fullmatch(rf"({found[1]}[0-9]{{1,15}})?").all():
+    if not cells.found_in(text, rf"^({found[1]}[0-9]{{1,15}})?$").all():
         return None
     return numbers.plain_numbers(text.str.removeprefix(found[1]))
 
@@ -60,7 +61,7 @@ def holds_numbers(text: pd.Series, *, any_prefix: bool = False) -> bool:
     with_digits = text.str.contains(r"\p{Nd}")
     if not with_digits.any() or text[~with_digits].nunique() > max(3, 0.05 * len(text)):
         return False
-    some = text.iloc[:: len(text) // 300 + 1]
+    some = cells.spaced(text, 300)
     if some.str.replace(r"[\p{Nd}.,' ]+", "", regex=True).nunique() > max(60, len(some) / 2):
         return False
     quantity, digits = fit_quantity(text, any_prefix=any_prefix)
@@ -79,15 +80,14 @@ def holds_numbers(text: pd.Series, *, any_prefix: bool = False) -> bool:
 def guess_kind(column: pd.Series) -> Kind:
     if column.dtype.kind == "M":
         return "date"
-    text = _spread(column) if cells.is_text(column) else None
-    if text is not None and text.empty:
+    text, is_text = _spread(column), cells.is_text(column)
+    if is_text and text.empty:
         return "category"
-    if (plain := _plain(column)) is not None:
+    if (plain := _plain(text)) is not None:
         if calendars.counted_calendar(str(column.name), plain):
             return "date"
-        return "category" if text is not None and _are_codes(text) else "number"
-    assert text is not None
-    some = text.iloc[:: len(text) // 500 + 1]
+        return "category" if is_text and _are_codes(text) else "number"
+    some = cells.spaced(text, 500)
     if code_numbers(some) is not None:
         return "category"
     dated = some.str.contains(r"\p{Nd}{2}").mean() >= 0.9 and some.str.len().median() <= 80
@@ -138,7 +138,7 @@ def describe_columns(
             column = replace(column, levels=["false", "true"], labels=_boolean_labels(raw))
         elif kind == "category":
             levels = cells.spellings(raw)
-            column = replace(column, levels=list(levels.index), labels=list(levels["label"]))
+            column = replace(column, levels=levels.index.tolist(), labels=levels["label"].tolist())
         described.append(column)
     return described
 
@@ -153,7 +153,7 @@ def _likely_mark(
 
 
 def _calendar(raw: pd.Series) -> Calendar:
-    plain = None if raw.dtype.kind == "M" else _plain(raw)
+    plain = None if raw.dtype.kind == "M" else _plain(_spread(raw))
     if plain is None:
         return calendars.fit_calendar(raw)
     return calendars.counted_calendar("time", plain) or Calendar()
@@ -176,9 +176,10 @@ def _number(raw: pd.Series, quantity: Quantity, digits: pd.Series, decimal: str 
             'Pass --decimal "." or --decimal "," (table.decimal in a recipe).'
         )
     decimal = decimal if text and decimal else "."
-    some = raw.iloc[:: len(raw) // 200 + 1]
-    plain = numbers.read_numbers(some.mask(some.str.contains("%"), "") if text else some, decimal)
-    grouped = text and decimal == "." and bool(digits.head(_SAMPLE).str.contains(",").any())
+    some = cells.spaced(raw, 200)
+    plain = numbers.read_numbers(some, decimal)
+    plain = plain[~cells.found_in(some, "%")] if text else plain
+    grouped = text and decimal == "." and bool(cells.found_in(digits, ",")[:_SAMPLE].any())
     quantity = replace(with_plain_scale(quantity, plain), comma_groups=grouped)
     return Column(name, "number", decimal=decimal, quantity=quantity)
 

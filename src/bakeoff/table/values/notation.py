@@ -121,7 +121,7 @@ def departures(
     found = {}
     for column, before in zip(columns, trained, strict=True):
         if column.kind in ("number", "date"):
-            some = cells.as_cells(raw[column.name].iloc[:: len(raw[column.name]) // _SAMPLE + 1])
+            some = cells.as_cells(cells.spaced(raw[column.name], _SAMPLE))
             is_date = column.kind == "date"
             found[column.name] = (
                 _date(some, column, before, stated) if is_date else _number(some, column)

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bakeoff.table.values.cells import in_ascii_digits, is_text
+from bakeoff.table.values.cells import NO_TEXT, in_ascii_digits, is_text, spaced
 
 # In pandas, \d takes other scripts' digits or not, by its version and by the column's other cells.
 _PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|(?i:[+-]?inf(inity)?)"
@@ -15,13 +15,15 @@ _GROUPED = r"[+-]?[1-9]\d{0,2}(MARK\d{2,3})*MARK\d{3}(POINT\d*)?"
 _AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _CLEAR_POINT = re.compile(rf"(?!{_AMBIGUOUS}$)[^.]*\.\d+")
 _SAMPLE = 2_000
+_FIRST = 16  # cells to try first, since Arrow reads all of a column before it gives up
+_EMPTY, _NULL = pa.scalar("", pa.large_string()), pa.scalar(None, pa.large_string())
 
 
 def _bare(text: pd.Series) -> pd.Series:
     """Strip currency signs and digit-group spaces, and put the minus sign in front."""
     text = in_ascii_digits(text).str.replace("[ \t]*[$€£¥₹%][ \t]*", "", regex=True)
-    spaced = text.str.fullmatch("[(+-]?\\d{1,3}([ '\u2019]\\d{3})+([.,]\\d*)?[)-]?")
-    text = text.mask(spaced, text.str.replace("[ '\u2019]", "", regex=True))
+    grouped = text.str.fullmatch("[(+-]?\\d{1,3}([ '\u2019]\\d{3})+([.,]\\d*)?[)-]?")
+    text = text.mask(grouped, text.str.replace("[ '\u2019]", "", regex=True))
     return text.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)
 
 
@@ -34,8 +36,9 @@ def plain_numbers(text: pd.Series) -> np.ndarray | None:
     """The usual case in one step: every cell is empty, or a number as programs write it."""
     cells = pa.array(text.array)
     try:
-        filled = pc.if_else(pc.equal(cells, ""), None, cells)
-        return pc.cast(filled, pa.float64()).to_numpy(zero_copy_only=False).copy()
+        filled = pc.if_else(pc.equal(cells, _EMPTY), _NULL, cells)
+        filled.slice(0, _FIRST).cast(pa.float64())
+        return filled.cast(pa.float64()).to_numpy(zero_copy_only=False).copy()
     except pa.ArrowInvalid:
         return None
 
@@ -67,17 +70,22 @@ def read_numbers(column: pd.Series, decimal: str = ".") -> np.ndarray:
 def _marked(column: pd.Series) -> pd.Series:
     """A spread of the column's numbers that hold a point or a comma."""
     if not is_text(column):
-        return pd.Series([], dtype="str")
-    text = column.iloc[:: len(column) // _SAMPLE + 1]
+        return NO_TEXT
+    text = spaced(column, _SAMPLE)
     text = _bare(text[text.str.contains("[.,]")])
     return text[text.str.fullmatch(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?")]
 
 
+def _starts_with_a_clear_point(text: pd.Series) -> bool:
+    head = pa.array(text.array).slice(0, 200)
+    return any(_CLEAR_POINT.fullmatch(cell.as_py()) for cell in head)
+
+
 def straddles_a_thousand(column: pd.Series) -> bool:
     """As 990 does beside 1.640, which suggests that the point marks thousands."""
-    if not is_text(column) or any(map(_CLEAR_POINT.fullmatch, column.head(200).tolist())):
+    if not is_text(column) or _starts_with_a_clear_point(column):
         return False
-    some = column.iloc[:: len(column) // _SAMPLE + 1]
+    some = spaced(column, _SAMPLE)
     hundreds, grouped = (
         some.str.fullmatch(rf"[+-]?{start}\d{{3}}").sum() for start in ("", r"\d+\.")
     )
@@ -89,8 +97,7 @@ def decimal_mark(column: pd.Series) -> str | None:
     """The decimal mark that the column's numbers show, if they do."""
     if not is_text(column):
         return None
-    head = column.head(200)
-    if plain_numbers(head) is not None and any(map(_CLEAR_POINT.fullmatch, head.tolist())):
+    if _starts_with_a_clear_point(column) and plain_numbers(column.head(200)) is not None:
         return "."
     text = _marked(column)
     if text.empty:
