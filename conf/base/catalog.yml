@@ -1,7 +1,10 @@
 # bakeoff manages the entries whose metadata has the key `bakeoff`: the recipe fills in a `source`,
 # and a `stored` one's path starts at the study's folder. Any other entry is left as it is.
 
-_parquet: &parquet {type: pandas.ParquetDataset, versioned: true, save_args: {compression: lz4}}
+_parquet: &parquet
+  type: pandas.ParquetDataset
+  versioned: true
+  save_args: {compression: lz4, write_statistics: false}
 _csv: &csv {type: pandas.CSVDataset, versioned: true}
 _record: &record {type: bakeoff.datasets.RecordDataset, versioned: true}
 _observations: &observations {type: bakeoff.datasets.ObservationsDataset, versioned: true}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bakeoff.cores import on_cores
+from bakeoff.cores import on_cores, spread
 from bakeoff.errors import InputError
 from bakeoff.model.design import Candidate
 from bakeoff.model.estimator import FittedEstimator, fit_estimator
@@ -68,9 +68,13 @@ def sample_rows(rows: np.ndarray, labels: np.ndarray, most: int | None) -> np.nd
     if most is None or len(rows) <= most:
         return rows
     shuffled = np.random.default_rng(0).permutation(rows)
-    classes = pd.Series(labels[shuffled]).groupby(labels[shuffled])
-    share = (classes.cumcount() - 1) / classes.transform("size")
-    return np.sort(shuffled[np.argsort(share.to_numpy(), kind="stable")[:most]])
+    classes, share = pd.factorize(labels[shuffled])[0], np.empty(len(rows))
+    small = classes.astype(np.min_scalar_type(classes.max()))  # for a radix sort
+    share[np.argsort(small, kind="stable")] = np.concatenate(
+        [(np.arange(size) - 1) / size for size in np.bincount(classes)]
+    )
+    near = np.flatnonzero(share <= np.partition(share, most)[most])
+    return np.sort(shuffled[near[np.argsort(share[near], kind="stable")[:most]]])
 
 
 @dataclass(eq=False, repr=False)
@@ -120,9 +124,9 @@ class FoldData:
 
     def _prepared(self, sample: FoldSample) -> tuple[Any, ...]:
         fit, check = self.rows(sample)
-        known, frame = self.known.take(fit), self.frame.iloc[fit]
-        features, matrix = fit_features(frame, known, self.columns, self.preprocess)
-        return features, matrix, features.transform(self.frame.iloc[check])
+        frame, checked = spread(self.frame.take, (fit, check), len(fit))
+        features, matrix = fit_features(frame, self.known.take(fit), self.columns, self.preprocess)
+        return features, matrix, features.transform(checked)
 
     def _extended(self, sample: FoldSample, role: str) -> tuple[Any, ...]:
         (fit, check), plain = self.rows(sample), self._features(sample, None)

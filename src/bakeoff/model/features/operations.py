@@ -15,6 +15,7 @@ from pydantic import Field
 from sklearn.feature_extraction.text import CountVectorizer
 
 from bakeoff.bundle import Array
+from bakeoff.cores import spread
 from bakeoff.model.features.space import Cloud, Space
 from bakeoff.table.values.columns import Column
 from bakeoff.table.values.dates import as_moments
@@ -270,7 +271,8 @@ class Features:
 
     def transform(self, typed: Typed | pd.DataFrame) -> np.ndarray:
         columns = filled(typed, self.fills)
-        return as_matrix([operation(columns) for operation in self.operations])
+        rows = len(next(iter(columns.values())))
+        return as_matrix(spread(lambda operation: operation(columns), self.operations, rows))
 
     def extended(
         self, matrix: np.ndarray, made: Sequence[tuple[Operation, list[Feature], Values]]
@@ -310,4 +312,7 @@ def filled(typed: Typed | pd.DataFrame, fills: dict[str, float]) -> dict[str, An
 
 
 def as_matrix(blocks: list[Values]) -> np.ndarray:
-    return np.array([values for block in blocks for values in block], dtype=float).T
+    features = [values for block in blocks for values in block]
+    matrix = np.empty((len(features), len(features[0])))
+    spread(lambda at: np.copyto(matrix[at], features[at]), range(len(matrix)), matrix.shape[1])
+    return matrix.T

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from bakeoff.cores import spread
 from bakeoff.errors import InputError, quote
 from bakeoff.recipe import Kind
 from bakeoff.table.values import calendars, cells, numbers
@@ -23,7 +24,7 @@ _ONE_UNIT = r"[-+(]?[\d.,' ]*\d\)? ?"
 _WITH_A_POINT = {"$", "£", "¥", "₹", "USD", "GBP"}  # other money, as in 1.640 €, may have a comma
 
 
-def _spread(column: pd.Series) -> pd.Series:
+def _some(column: pd.Series) -> pd.Series:
     """Filled cells from all over the column, less the words for a gap."""
     if not cells.is_text(column):
         return cells.spaced(column, _SAMPLE)
@@ -80,7 +81,7 @@ def holds_numbers(text: pd.Series, *, any_prefix: bool = False) -> bool:
 def guess_kind(column: pd.Series) -> Kind:
     if column.dtype.kind == "M":
         return "date"
-    text, is_text = _spread(column), cells.is_text(column)
+    text, is_text = _some(column), cells.is_text(column)
     if is_text and text.empty:
         return "category"
     if (plain := _plain(text)) is not None:
@@ -119,7 +120,9 @@ def describe_columns(
     """A number's mark is as its column shows, else as stated, else as the table's others show."""
     known = {**(guessed or {}), **stated}
     kinds = {name: known.get(name) or guess_kind(frame[name]) for name in frame.columns}
-    written = {n: _written(frame[n], n in stated) for n, kind in kinds.items() if kind == "number"}
+    numeric = {name: frame[name] for name, kind in kinds.items() if kind == "number"}
+    found = spread(lambda name: _written(numeric[name], name in stated), numeric, len(frame))
+    written = dict(zip(numeric, found, strict=True))
     marks = {name: numbers.decimal_mark(digits) for name, (_, digits) in written.items()}
     shown = [mark for mark in marks.values() if mark]
     usual = max(".,", key=shown.count) if shown else "." if notation.plain else None
@@ -153,7 +156,7 @@ def _likely_mark(
 
 
 def _calendar(raw: pd.Series) -> Calendar:
-    plain = None if raw.dtype.kind == "M" else _plain(_spread(raw))
+    plain = None if raw.dtype.kind == "M" else _plain(_some(raw))
     if plain is None:
         return calendars.fit_calendar(raw)
     return calendars.counted_calendar("time", plain) or Calendar()
@@ -179,7 +182,7 @@ def _number(raw: pd.Series, quantity: Quantity, digits: pd.Series, decimal: str 
     some = cells.spaced(raw, 200)
     plain = numbers.read_numbers(some, decimal)
     plain = plain[~cells.found_in(some, "%")] if text else plain
-    grouped = text and decimal == "." and bool(cells.found_in(digits, ",")[:_SAMPLE].any())
+    grouped = text and decimal == "." and bool(cells.found_in(digits.iloc[:_SAMPLE], ",").any())
     quantity = replace(with_plain_scale(quantity, plain), comma_groups=grouped)
     return Column(name, "number", decimal=decimal, quantity=quantity)
 
