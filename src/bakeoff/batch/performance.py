@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from bakeoff.batch.checks import LEANED_ON
 from bakeoff.batch.issued import RECALLED
 from bakeoff.batch.sample import Sample
 from bakeoff.batch.terms import FEWEST_ROWS, LABEL, Terms
@@ -42,9 +43,18 @@ def chance_of(model: Model) -> float:
     return model.card.memory.chance if model.card and model.card.memory else 0
 
 
+def _remedy(changes: list[Finding], profile: Profile) -> str:
+    """Training on cells that were lost upstream would not bring them back."""
+    lost = [name for f in changes if f.check in ("gaps", "unseen", "broken") for name in f.columns]
+    if not (lost := [name for name in lost if profile.columns[name].weight >= LEANED_ON]):
+        return "retrain"
+    return f"first check what happened to {listing(lost)}, and retrain if that is here to stay"
+
+
 def compare_with_promise(
-    sample: LabelledSample, model: Model, profile: Profile
+    sample: LabelledSample, model: Model, profile: Profile, changes: list[Finding]
 ) -> tuple[dict[str, Any] | None, list[Finding]]:
+    """`changes` are what the checks found in the batch's columns."""
     kept = sample.rows if sample.seen else pd.DataFrame(columns=[LABEL, RECALLED], dtype=int)
     own, classes = own_rows(kept[RECALLED].to_numpy(), chance_of(model)), model.task.target
     kept, rows = kept[~own], round(sample.seen * (1 - own.mean())) if sample.seen else 0
@@ -83,7 +93,9 @@ def compare_with_promise(
         retrain = clearly_worse(now, then, name)
         message += f"; training promised {show_figure(then)}"
         message += (
-            ". That is clearly worse: retrain" if retrain else ". There is no need to retrain"
+            f". That is clearly worse: {_remedy(changes, profile)}"
+            if retrain
+            else ". There is no need to retrain"
         )
     performance = {"rows": rows, "sampled": len(kept), "metric": name, "real": real}
     performance |= {"promised": profile.promised, "retrain": retrain, "message": f"{message}."}

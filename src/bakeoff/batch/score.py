@@ -59,7 +59,7 @@ def score_table(
         indexed = [name for name in origin.index.names if name not in origin.columns]
         index = origin.index[predictions.pop("row")] if request.settings.top else origin.index
         predictions = predictions.drop(columns=indexed, errors="ignore").set_axis(index)
-    performance, worse = compare_with_promise(batch.labelled, model, model.card.profile)
+    performance, worse = compare_with_promise(batch.labelled, model, batch.profile, batch.findings)
     status = [Finding("status", [], model.card.caution)] if model.card.caution else []
     return predictions, {
         "run": model.card.run,
