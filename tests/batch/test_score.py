@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from kit import batch, checks, customers, invoke, saved
+from kit import batch, checks, customers, fit, invoke, saved
 
 import bakeoff
 from bakeoff import InputError
@@ -118,6 +118,28 @@ def test_a_labelled_batch_says_when_to_retrain(trained):
     worse = bakeoff.score(trained.out, customers(2_000, seed=5, signal=0.2)).attrs["performance"]
     assert (same["retrain"], worse["retrain"]) == (False, True)
     assert same["promised"] == trained.summary["test"]
+
+
+def test_a_labelled_batch_that_lost_cells_points_to_them_first(trained):
+    rows = customers(4_000, seed=5).assign(age=lambda t: t["age"].mask(t.index % 4 > 0))
+    rows["balance"] = rows["balance"].mask(rows.index % 4 > 0)
+    performance = bakeoff.score(trained.out, rows).attrs["performance"]
+    assert "first check what happened to" in performance["message"]
+    assert '"age"' in performance["message"]
+
+
+@pytest.mark.parametrize("model", ["lightgbm", "xgboost", "catboost", "logistic_regression"])
+@pytest.mark.parametrize("gaps", [0, 3])
+def test_a_gap_that_training_hardly_had_scores_as_a_usual_value(model, gaps):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"income": random.normal(50, 10, 1_500).round(2)})
+    table["smoker"] = np.where(random.random(1_500) < 0.2, "yes", "no")
+    odds = (table["income"] - 50) / 4 - 4 * (table["smoker"] == "yes")
+    table["renewed"] = random.logistic(size=1_500) < odds
+    table.loc[table.index[:gaps], "income"] = np.nan
+    new = pd.DataFrame({"income": [np.nan, 60, 60], "smoker": ["no", None, "cigars"]})
+    middle, *high = fit(table, models=model).model.predict_proba(new)[:, 1]
+    assert 0.1 < middle < 0.9 and min(high) > 0.6  # truly 0.5 and 0.92, but 0.18 for a smoker
 
 
 def test_a_labelled_batch_is_judged_by_its_groups_and_its_own_gains():

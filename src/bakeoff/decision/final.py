@@ -9,6 +9,7 @@ import pandas as pd
 from bakeoff.audit.columns import Audit
 from bakeoff.audit.doubts import still_open
 from bakeoff.decision.attempts import Attempt, count_attempts, marks_of
+from bakeoff.decision.blindness import with_blind_ranges
 from bakeoff.decision.choice import Choice
 from bakeoff.decision.drivers import Drivers, find_drivers
 from bakeoff.decision.evaluation import Evaluation
@@ -147,11 +148,8 @@ class Final:
         if time.time() < ends and may_recall(self.recipe, audit, len(train.rows)):
             known = train.features, train.rows
             first = replace(first, recall=recall_for(first.design, audit, *known, out_of_fold))
-        return fit_models(
-            [first, *others],
-            train.features,
-            train.rows,
-            self.recipe.run.jobs,
-            self.choice.fit_costs,
-            ends,
+        jobs = self.recipe.run.jobs
+        (model, *rivals), findings = fit_models(
+            [first, *others], train.features, train.rows, jobs, self.choice.fit_costs, ends
         )
+        return [with_blind_ranges(model, train.features, audit.alone, jobs), *rivals], findings

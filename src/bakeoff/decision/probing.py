@@ -9,6 +9,7 @@ from bakeoff.model.spec import Model
 from bakeoff.search.pool import Pool
 
 MOST_COLUMNS = 40
+_PROBED_ROWS = 4_000  # over all columns
 
 
 def inputs_of(model: Model, estimator: StoredEstimator) -> list[Feature]:
@@ -34,6 +35,11 @@ def main_columns(model: Model, alone: dict[str, float]) -> list[str]:
         if own := estimator.weights:
             weight = weight.add(by_source(inputs_of(model, estimator), own.values), fill_value=0)
     return list(weight.nlargest(MOST_COLUMNS).index)
+
+
+def some_rows(frame: pd.DataFrame, columns: int) -> pd.DataFrame:
+    """Few enough to probe so many columns quickly."""
+    return frame.sample(min(len(frame), _PROBED_ROWS // columns, 500), random_state=0)
 
 
 def with_each(

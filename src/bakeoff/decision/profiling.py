@@ -8,7 +8,7 @@ import pandas as pd
 
 from bakeoff.audit.columns import Audit
 from bakeoff.cores import spread
-from bakeoff.decision.probing import main_columns, moves, shuffled
+from bakeoff.decision.probing import main_columns, moves, shuffled, some_rows
 from bakeoff.model.profile import Profile, countable, profile_of
 from bakeoff.model.spec import Model
 from bakeoff.recipe import Recipe
@@ -16,7 +16,6 @@ from bakeoff.search.pool import Pool
 from bakeoff.table.values.columns import Column
 from bakeoff.task.metrics import Truth
 
-_PROBED_ROWS = 4_000  # over all columns
 _OF_AN_AMOUNT = 0.5  # it is one of the two factors of a gain
 
 
@@ -38,8 +37,7 @@ def make_profile(
     model: Model = pool.shared
     features, usual = train[0], _in_real_shares(train[1])
     names = main_columns(model, audit.alone)
-    probed = features.sample(min(len(features), _PROBED_ROWS // len(names), 500), random_state=0)
-    plain, others = shuffled(pool, probed, names)
+    plain, others = shuffled(pool, some_rows(features, len(names)), names)
     moved = pd.Series(moves(model, plain, others), names)
     weights = moved / max(moved.sum(), 1e-12)
     for column in model.watched[len(model.schema.columns) :]:

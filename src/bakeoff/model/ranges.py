@@ -5,7 +5,7 @@ A sketch learns how large the error is apt to be. Errors in units of that size g
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ import pandas as pd
 from bakeoff.model.features.operations import Typed
 from bakeoff.model.features.signal import parts_of
 from bakeoff.model.sketch import Sketch, fit_sketch
-from bakeoff.table.values.columns import Column
+from bakeoff.table.values.columns import UNSEEN, Column
 from bakeoff.task.observations import Observations
 
 COVERAGE, _ALLOWANCE = 0.9, 0.009
@@ -27,6 +27,9 @@ class Ranges:
     lows: list[float]  # there, in sizes
     highs: list[float]
     floor: float | None
+    # By column, how far a prediction may be off for a gap, or a new level, that the folds lacked.
+    for_gaps: dict[str, float] = field(default_factory=dict)
+    for_new: dict[str, float] = field(default_factory=dict)
 
     def __call__(
         self, typed: Typed | pd.DataFrame, said: np.ndarray, left: np.ndarray | float = 1
@@ -36,7 +39,13 @@ class Ranges:
         `left` is the share of the folds' error that a row still has.
         """
         sizes = left * self.size(typed, said) if len(said) else said
-        low, high = (said + sizes * np.interp(said, self.knots, e) for e in (self.lows, self.highs))
+        blind = sum(np.isnan(np.asarray(typed[n])) * far**2 for n, far in self.for_gaps.items())
+        blind += sum((np.asarray(typed[n]) == UNSEEN) * far**2 for n, far in self.for_new.items())
+        below, above = (
+            np.hypot(sizes * np.interp(said, self.knots, ends), np.sqrt(blind))
+            for ends in (self.lows, self.highs)
+        )
+        low, high = said - below, said + above
         low = low if self.floor is None else np.maximum(low, self.floor)
         return np.column_stack([said, low, high])
 

@@ -9,10 +9,11 @@ import pandas as pd
 
 from bakeoff.model.features import operations as ops
 from bakeoff.model.features import signal
+from bakeoff.model.features.encodings import OWN_LEVELS
 from bakeoff.model.features.generated import with_generated
 from bakeoff.model.features.nearby import with_nearby
 from bakeoff.model.features.operations import Feature, Features, Operation
-from bakeoff.model.features.rates import CrossFitted, fit_rates, has_few_levels
+from bakeoff.model.features.rates import CrossFitted, fit_rates, has_few_levels, wanting_rates
 from bakeoff.model.features.steps import fit_fill, fit_step, keeps_gaps
 from bakeoff.model.features.words import fit_words
 from bakeoff.recipe import Preprocess
@@ -21,6 +22,7 @@ from bakeoff.table.values.columns import Column
 from bakeoff.task.observations import Observations
 
 _EVERY_CLASS_CELLS = 5_000_000  # rows times classes, up to which words are read for each class
+_FEW_GAPS, _MIDDLE_ROWS = 10, 20_000
 
 Fitted = tuple[Operation, list[Feature]]
 
@@ -50,13 +52,17 @@ def fit_features(
         if column.kind != "text"
     }
     typed = ops.filled(frame, fills)
+    rated = list(wanting_rates(typed, [column for column in rest if not column.monotone], known))
+    settled = {*fills, *(column.name for column in rated)}
+    fills |= _middles(typed, [column for column in rest if column.name not in settled])
+    typed = ops.filled(typed, fills)
     plain = [fit_step(step, column, typed[column.name]) for step, column in steps]
     plain += [each for column in rest for each in _plain(column, typed[column.name])]
     fitted: list[CrossFitted] = [
         (op, [replace(f, monotone=by_name[f.source].monotone) for f in features], op(typed))
         for op, features in plain
     ]
-    fitted += fit_rates(typed, [column for column in rest if not column.monotone], known)
+    fitted += fit_rates(typed, rated, known)
     classes = max(_EVERY_CLASS_CELLS // len(known), signal.MAIN_CLASSES)
     for name in (column.name for column in rest if column.kind == "text"):
         words, scores = fit_words(
@@ -66,6 +72,17 @@ def fit_features(
     operations, features, blocks = zip(*fitted, strict=True)
     outputs = list(itertools.chain.from_iterable(features))
     return Features(fills, list(operations), outputs), ops.as_matrix(list(blocks))
+
+
+def _has_few_gaps(values: np.ndarray) -> bool:
+    return bool(np.isnan(values).sum() < min(_FEW_GAPS, len(values) / 100))
+
+
+def _middles(typed: ops.Typed, columns: list[Column]) -> dict[str, float]:
+    """For gaps that are too rare to learn from. A booster would take them for an extreme value."""
+    ordered = {c.name: typed[c.name] for c in columns if c.kind in ("number", "date")}
+    some = {n: x[:: len(x) // _MIDDLE_ROWS + 1] for n, x in ordered.items() if _has_few_gaps(x)}
+    return {name: float(np.sort(x)[np.isfinite(x).sum() // 2]) for name, x in some.items()}
 
 
 def _plain(column: Column, values: np.ndarray) -> Iterator[Fitted]:
@@ -82,7 +99,11 @@ def _plain(column: Column, values: np.ndarray) -> Iterator[Fitted]:
         yield ops.Length(name), numbers("length")
     elif has_few_levels(column):
         feature = Feature(name, name, "level", (*column.labels, "(empty)"))
-        yield ops.Lookup(name, np.arange(levels + 1.0)), [feature]
+        places = np.arange(levels + 1.0)
+        # Boosters take two levels as a number, and would put a gap or a new one with the second.
+        if 0 < levels < OWN_LEVELS and _has_few_gaps(values):
+            places[-1] = np.sum(values == 1) > np.sum(values == 0)
+        yield ops.Lookup(name, places), [feature]
     elif column.has_levels:
         counts = np.bincount(values[values >= 0].astype(int), minlength=levels + 1)
         yield ops.Lookup(name, np.log(counts.clip(1))), numbers("rows")

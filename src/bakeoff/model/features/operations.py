@@ -308,7 +308,10 @@ def filled(typed: Typed | pd.DataFrame, fills: dict[str, float]) -> dict[str, An
         name: values if values.dtype.kind == "O" else np.asarray(values)
         for name, values in typed.items()
     }
-    return columns | {n: np.where(np.isnan(columns[n]), x, columns[n]) for n, x in fills.items()}
+    for name, fill in fills.items():
+        if (gaps := np.isnan(columns[name])).any():
+            columns[name] = np.where(gaps, fill, columns[name])
+    return columns
 
 
 def as_matrix(blocks: list[Values]) -> np.ndarray:

@@ -89,14 +89,13 @@ def _screened(known: Observations) -> slice:
     return slice(None, None, len(known) // _SCREENED_ROWS + 1)
 
 
-def _wanting_rates(
-    typed: Typed, columns: list[Column], known: Observations, parts: np.ndarray
-) -> Iterator[Column]:
+def wanting_rates(typed: Typed, columns: list[Column], known: Observations) -> Iterator[Column]:
+    """Categories, and numbers that act as codes."""
     some = _screened(known)
-    labels = signal.main_classes(known.label[some])
+    labels, parts = signal.main_classes(known.label[some]), signal.parts_of(known.unit[some])
     for column in columns:
         if column.kind == "number":
-            if signal.acts_as_code(typed[column.name][some], labels, parts[some]):
+            if signal.acts_as_code(typed[column.name][some], labels, parts):
                 yield column
         elif column.kind == "category" and len(column.levels) > 2:
             yield column
@@ -120,7 +119,7 @@ def _telling(
 def fit_rates(typed: Typed, columns: list[Column], known: Observations) -> Iterator[CrossFitted]:
     """Of single columns and, with two classes or an amount, of each pair of many-valued ones."""
     wanted, parts = signal.wanted(known), signal.parts_of(known.unit)
-    rated = {c.name: c for c in _wanting_rates(typed, columns, known, parts)}
+    rated = {c.name: c for c in columns}
     of_amounts, full = known.amount is not None, _telling(typed, list(rated.values()), known, parts)
     many = [name for name, column in rated.items() if not has_few_levels(column)]
     paired = (of_amounts or wanted.max() < 2) and len(known) <= _PAIRED_ROWS
