@@ -89,6 +89,11 @@ def _number(value: float | None, digits: int = 4) -> str:
     return "-" if value is None else number(value, digits)
 
 
+def _with_interval(figure: Mapping[str, Any]) -> list[str]:
+    value, low, high = (_number(figure[key], 3) for key in ("value", "low", "high"))
+    return [value, f"{low} to {high}"]
+
+
 def _table(header: list[str], rows: list[list[str]], left: tuple[int, ...]) -> None:
     table = Table(box=box.SIMPLE_HEAD if sys.stdout.isatty() else None, pad_edge=False)
     for at, title in enumerate(header):
@@ -123,6 +128,15 @@ def _show_fate(summary: Mapping[str, Any]) -> None:
     say(f"To make it live all the same: {shlex.join(['bakeoff', 'promote', str(folder), run])}")
 
 
+def _show_segments(segments: list[dict[str, Any]], metric: str) -> None:
+    lines = []
+    for segment in segments:
+        figure = segment["test"].get(metric) or dict.fromkeys(("value", "low", "high"))
+        rows = f"{segment['rows']:,}"
+        lines.append([segment["column"], segment["value"], rows, *_with_interval(figure)])
+    _table(["segment", "value", "held-out rows", metric, "95% interval"], lines, (0, 1))
+
+
 def show_run(summary: Mapping[str, Any]) -> None:
     rows = summary["rows"]
     say(
@@ -154,6 +168,10 @@ def show_run(summary: Mapping[str, Any]) -> None:
             [row["model"], *scores, "chosen" if row["model"] == summary["winner"] else standing]
         )
     _table(["model", summary["metric"], "behind", "folds", "seconds", ""], lines, (0, 5))
+    if segments := summary.get("segments"):
+        _show_segments(segments, summary["metric"])
+    if "monotone" in summary:
+        say(summary["terms"]["monotone"])
     _show_fate(summary)
     say(f"Report: {summary['report']}")
     say("")
@@ -178,8 +196,7 @@ def show_runs(runs: list[dict[str, Any]]) -> None:
             run["winner"],
             run["status"].replace("_", " "),
             run["metric"],
-            _number(run["value"], 3),
-            f"{_number(run['low'], 3)} to {_number(run['high'], 3)}",
+            *_with_interval(run),
             "live" if run["live"] else "",
         ]
         for run in runs

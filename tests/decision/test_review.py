@@ -1,9 +1,11 @@
 """Monotone columns, segments and the score in use."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
-from kit import customers, fit
+from kit import customers, fit, invoke, saved
 from scipy.special import expit
 from sklearn import metrics
 
@@ -116,6 +118,15 @@ def test_segments_have_scikit_learns_figures_also_for_a_dropped_column(train):
     )  # the model cannot know that it is higher
     quarters = [s["rows"] for s in result.summary["segments"] if s["column"] == "balance"]
     assert quarters == [100] * 4
+
+
+def test_the_terminal_shows_the_segments_and_the_constraint():
+    options = ["--segment", "shop", "--monotone", "debt=up", "--models", "linear_regression"]
+    table = saved(wavy()[["debt", "age", "shop", "amount"]], "t.csv")
+    shown = invoke("run", table, "--target", "amount", *options)
+    rows = re.findall(r"^shop +[a-e] +(\d+) +[\d.]+ +[\d.]+ to [\d.]+", shown, re.MULTILINE)
+    assert (len(rows), sum(map(int, rows))) == (5, 180)
+    assert 'never falls with a rise in "debt"' in shown
 
 
 def test_a_segment_of_one_row_or_of_amounts_has_what_figures_it_can(train):
