@@ -19,6 +19,7 @@ from bakeoff.audit.rows import WEIGHT, Problem
 from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.findings import Finding
 from bakeoff.model.features import signal
+from bakeoff.model.features.rates import has_few_levels
 from bakeoff.model.features.steps import check_steps
 from bakeoff.model.memory import row_marks
 from bakeoff.model.schema import Schema
@@ -166,6 +167,7 @@ def audit_rows(
     )
     findings += filter(None, find_doubts(evidence, problem, study, list(rows.columns)))
     findings += [f for c in columns for f in _column_findings(rows[c.name], typed[c.name], c)]
+    findings += _many_valued(columns)
     names = [column.name for column in columns]
     ids = [
         name
@@ -206,6 +208,16 @@ def _is_constant(typed: pd.Series) -> bool:
     return all(len(pd.unique(values)) < 2 for values in (typed.array[:100], typed.array))
 
 
+def _many_valued(columns: list[Column]) -> list[Finding]:
+    """One finding for all, since a wide table may have hundreds."""
+    sizes = {c.name: len(c.levels) for c in columns if len(c.levels) > FEW_LEVELS}
+    if not sizes:
+        return []
+    verb = "has" if len(sizes) == 1 else "have up to"
+    told = f"{listing(list(sizes), 10)} {verb} {max(sizes.values()):,} categories"
+    return [Finding("types", list(sizes), f"{told}; each counts by its rows' outcome.")]
+
+
 def _column_findings(raw: pd.Series, typed: pd.Series, column: Column) -> list[Finding]:
     name, notes, values = quote(column.name), [], typed.to_numpy()
     empty = pd.isna(values)
@@ -231,9 +243,6 @@ def _column_findings(raw: pd.Series, typed: pd.Series, column: Column) -> list[F
         notes.append(("types", f"{name} is free text; the model reads its words."))
     elif column.kind == "date":
         notes.append(("types", f"{name} is a date; the model uses it with its month and weekday."))
-    elif len(column.levels) > FEW_LEVELS:
-        message = f"{name} has {len(column.levels):,} categories; each counts by its rows' outcome."
-        notes.append(("types", message))
-    elif column.kind == "category" and any(re.fullmatch(r"0\d+", key) for key in column.levels):
+    elif has_few_levels(column) and any(re.fullmatch(r"0\d+", key) for key in column.levels):
         notes.append(("types", f"{name} has leading zeros, so its values are codes, not numbers."))
     return [Finding(check, [column.name], message) for check, message in notes]

@@ -79,8 +79,9 @@ class Crossing:
         return Finding(
             "repeated_entity",
             [relatives.key] if relatives.key else [],
-            f"Will the model score new cases? {where} {scores} If so, run again with {how} or, if "
-            "it will score those of this table, with --related mixed",
+            f"Will the model score new cases? {where} {scores} For new ones, such as people who "
+            f"are not in this table, run again with {how} or, for those of this table, with "
+            "--related mixed",
         )
 
     def _marks(self, name: str, codes: np.ndarray) -> int:
