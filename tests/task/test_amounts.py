@@ -41,13 +41,14 @@ FRESH, RANDOM = houses(6_000, seed=1), np.random.default_rng(0)
 @pytest.mark.parametrize("model", ["lightgbm", LINEAR])
 def test_ranges_hold_for_gaps_and_levels_that_training_never_had(model):
     fitted = run(houses(2_000, noise=0.05), models=model).model
+    fresh = houses(6_000, seed=1, noise=0.05)
 
     def held(**change):
-        low, high = np.asarray(fitted.predict_range(FRESH.assign(**change))).T
-        return FRESH["price"].between(low, high).mean()
+        low, high = np.asarray(fitted.predict_range(fresh.assign(**change))).T
+        return fresh["price"].between(low, high).mean()
 
-    assert min(held(area=np.nan), held(town=None), held(town="west")) > 0.83
-    assert 0.8 < held(age=np.nan) < 0.95 and 0.86 < held() < 0.94
+    assert min(held(area=np.nan), held(town=None), held(town="west")) > 0.88
+    assert 0.82 < held(age=np.nan) < 0.95 and 0.86 < held() < 0.94
 
 
 @given(st.integers(0, 999))

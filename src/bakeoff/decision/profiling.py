@@ -51,5 +51,15 @@ def make_profile(
     columns = dict(spread(profiled, model.watched, len(features)))
     scores = profile_of(model.task.main_score(unseen[0]), _in_real_shares(unseen[1]), ordered=True)
     goal, remembers = recipe.goal, any(finding.check == "memory" for finding in audit.findings)
-    about = audit.ids, goal.metric, promised, audit.weight, remembers, audit.padded
-    return Profile(columns, scores, *about, goal.gain, recipe.split.group)
+    return Profile(
+        columns,
+        scores,
+        audit.ids,
+        goal.metric,
+        promised,
+        weight=audit.weight,
+        remembers=remembers,
+        padded=audit.padded,
+        gain=goal.gain,
+        group=recipe.split.group,
+    )

@@ -1,12 +1,13 @@
 """A small booster on the typed columns themselves, for what a model says besides its scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from bakeoff.model.features.operations import Typed
+from bakeoff.model.features.gaps import fit_middles
+from bakeoff.model.features.operations import Typed, filled
 from bakeoff.model.learners.lightgbm import LightGBMTrees
 from bakeoff.table.values.columns import Column
 
@@ -20,13 +21,17 @@ class Sketch:
     columns: list[str]
     trees: LightGBMTrees
     scale: float
+    fills: dict[str, float] = field(default_factory=dict)
 
     def __call__(self, typed: Typed | pd.DataFrame, first: np.ndarray) -> np.ndarray:
-        return np.asarray(self.trees(_matrix(typed, self.columns, first))[:, 0] * self.scale)
+        matrix = _matrix(typed, self.columns, self.fills, first)
+        return np.asarray(self.trees(matrix)[:, 0] * self.scale)
 
 
-def _matrix(typed: Typed | pd.DataFrame, names: Sequence[str], first: np.ndarray) -> np.ndarray:
-    return np.column_stack([first, *(np.asarray(typed[name]) for name in names)])
+def _matrix(
+    typed: Typed | pd.DataFrame, names: Sequence[str], fills: dict[str, float], first: np.ndarray
+) -> np.ndarray:
+    return np.column_stack([first, *filled({name: typed[name] for name in names}, fills).values()])
 
 
 def fit_sketch(
@@ -44,8 +49,9 @@ def fit_sketch(
     used = [c for c in columns if c.kind != "text" and len(c.levels) <= _LEVELS][:_COLUMNS]
     names, some = [column.name for column in used], slice(None, None, len(wanted) // _ROWS + 1)
     scale = float(np.abs(wanted).mean()) or 1.0
+    fills = fit_middles(filled(typed[names], {}), used)
     data = lightgbm.Dataset(
-        _matrix(typed.iloc[some], names, first[some]),
+        _matrix(typed.iloc[some], names, fills, first[some]),
         wanted[some] / scale + 1e-6 * sizes,
         weight=None if weights is None else weights[some],
         categorical_feature=[at + 1 for at, column in enumerate(used) if column.has_levels],
@@ -54,4 +60,5 @@ def fit_sketch(
     settings = _SETTINGS | {"objective": "gamma" if sizes else "l2"}
     settings |= {"min_data_in_leaf": int(np.clip(rows // 25, 15, 100)), "feature_pre_filter": False}
     booster = lightgbm.train(settings, data, int(np.clip(rows**0.5, 15, 80)))
-    return Sketch(names, LightGBMTrees(booster.model_to_string().encode(), amounts=True), scale)
+    trees = LightGBMTrees(booster.model_to_string().encode(), amounts=True)
+    return Sketch(names, trees, scale, fills)

@@ -10,6 +10,7 @@ import pandas as pd
 from bakeoff.model.features import operations as ops
 from bakeoff.model.features import signal
 from bakeoff.model.features.encodings import OWN_LEVELS
+from bakeoff.model.features.gaps import fit_middles, has_few_gaps
 from bakeoff.model.features.generated import with_generated
 from bakeoff.model.features.nearby import with_nearby
 from bakeoff.model.features.operations import Feature, Features, Operation
@@ -22,7 +23,6 @@ from bakeoff.table.values.columns import Column
 from bakeoff.task.observations import Observations
 
 _EVERY_CLASS_CELLS = 5_000_000  # rows times classes, up to which words are read for each class
-_FEW_GAPS, _MIDDLE_ROWS = 10, 20_000
 
 Fitted = tuple[Operation, list[Feature]]
 
@@ -54,7 +54,7 @@ def fit_features(
     typed = ops.filled(frame, fills)
     rated = list(wanting_rates(typed, [column for column in rest if not column.monotone], known))
     settled = {*fills, *(column.name for column in rated)}
-    fills |= _middles(typed, [column for column in rest if column.name not in settled])
+    fills |= fit_middles(typed, [column for column in rest if column.name not in settled])
     typed = ops.filled(typed, fills)
     plain = [fit_step(step, column, typed[column.name]) for step, column in steps]
     plain += [each for column in rest for each in _plain(column, typed[column.name])]
@@ -74,17 +74,6 @@ def fit_features(
     return Features(fills, list(operations), outputs), ops.as_matrix(list(blocks))
 
 
-def _has_few_gaps(values: np.ndarray) -> bool:
-    return bool(np.isnan(values).sum() < min(_FEW_GAPS, len(values) / 100))
-
-
-def _middles(typed: ops.Typed, columns: list[Column]) -> dict[str, float]:
-    """For gaps that are too rare to learn from. A booster would take them for an extreme value."""
-    ordered = {c.name: typed[c.name] for c in columns if c.kind in ("number", "date")}
-    some = {n: x[:: len(x) // _MIDDLE_ROWS + 1] for n, x in ordered.items() if _has_few_gaps(x)}
-    return {name: float(np.sort(x)[np.isfinite(x).sum() // 2]) for name, x in some.items()}
-
-
 def _plain(column: Column, values: np.ndarray) -> Iterator[Fitted]:
     """The features of one column that need no labels."""
     name, levels = column.name, len(column.levels)
@@ -101,7 +90,7 @@ def _plain(column: Column, values: np.ndarray) -> Iterator[Fitted]:
         feature = Feature(name, name, "level", (*column.labels, "(empty)"))
         places = np.arange(levels + 1.0)
         # Boosters take two levels as a number, and would put a gap or a new one with the second.
-        if 0 < levels < OWN_LEVELS and _has_few_gaps(values):
+        if 0 < levels < OWN_LEVELS and has_few_gaps(values):
             places[-1] = np.sum(values == 1) > np.sum(values == 0)
         yield ops.Lookup(name, places), [feature]
     elif column.has_levels:
