@@ -217,9 +217,10 @@ def wide_table(rows=600, columns=300):
 
 
 def test_a_short_budget_keeps_the_telling_and_the_named_columns_of_a_wide_table():
-    summary = fit(wide_table(), models="lightgbm", budget=0.01, keep=["x250"]).summary
-    assert {"x299", "plan", "spend", "x250"} < set(summary["features"])
-    assert len(summary["features"]) == 101 and "201 of 302 columns" in str(summary["findings"])
+    table = wide_table().assign(signed=[f"2024-03-{1 + 7 * n % 28:02}" for n in range(600)])
+    summary = fit(table, models="lightgbm", budget=0.01, keep=["x250"]).summary
+    assert {"x299", "plan", "spend", "x250", "signed"} < set(summary["features"])
+    assert len(summary["features"]) == 101 and "202 of 303 columns" in str(summary["findings"])
     assert summary["test"]["roc_auc"]["value"] > 0.8
 
 

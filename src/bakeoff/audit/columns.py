@@ -109,9 +109,9 @@ def audit_rows(
         aside = {name: "not in columns.use" for name in rows if name not in kept} | aside
     aside = {name: "splits the rows" for name in keys if name not in kept} | aside
     named = {*kept, *stated, *find([*recipe.ids, *recipe.monotone]), *roles.lagged}
-    free = rows[[name for name in rows if name not in aside]]
-    spared = dict.fromkeys(crowded_out(free, known, named, reading.notation, seconds), _NO_TIME)
-    aside |= spared
+    free = [name for name in rows if name not in aside]
+    spared = crowded_out(rows[free], known, named, reading.notation, seconds)
+    aside |= dict.fromkeys(spared, _NO_TIME)
     settled = {*reserved, *stated, *spared}
     open_to_doubt = [name for name in rows if name not in settled]
     reasons, usable = judge_codes(rows[open_to_doubt], known, kept)
@@ -119,7 +119,7 @@ def audit_rows(
     ids, findings = [*reasons, *find(recipe.ids)], list[Finding]()
     if spared:
         message = (
-            f"To keep within the budget, {len(spared):,} of {free.shape[1]:,} columns were set "
+            f"To keep within the budget, {len(spared):,} of {len(free):,} columns were set "
             "aside. Those that predict most clearly by themselves stayed in."
         )
         findings.append(Finding("budget", [], message))

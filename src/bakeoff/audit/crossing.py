@@ -34,6 +34,10 @@ def _flatters(mixed: Score, apart: Score, errors: float = 2) -> bool:
     return mixed.leads(apart, least, errors)
 
 
+def names_a_period(name: str) -> bool:
+    return bool(_PERIOD.fullmatch(" ".join(words_of(name))))
+
+
 @dataclass(frozen=True, eq=False)
 class Crossing:
     bench: Bench
@@ -162,13 +166,13 @@ class Crossing:
             ):
                 continue
             in_step = int(abs(np.corrcoef(values[filled], places[filled])[0, 1]) > 0.97)
-            named = _PERIOD.fullmatch(" ".join(words))
+            named = names_a_period(column.name)
             if column.kind == "date" or in_step or named:
                 distinct = len(np.unique(values[filled]))
                 counts = int(in_step and distinct > 0.9 * len(values))
                 if distinct >= (3 if named or column.kind == "date" else 20):
                     yield (
-                        2 * (column.kind == "date") + (in_step + bool(named) + counts) / 2,
+                        2 * (column.kind == "date") + (in_step + named + counts) / 2,
                         column.name,
                     )
 

@@ -8,16 +8,17 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from bakeoff.audit.crossing import names_a_period
 from bakeoff.audit.ids import names_an_entity
 from bakeoff.errors import InputError
 from bakeoff.model.features import signal
 from bakeoff.table.values import cells
 from bakeoff.table.values.columns import Notation, read_columns
-from bakeoff.table.values.describe import describe_columns
+from bakeoff.table.values.describe import describe_columns, guess_kind
 from bakeoff.table.values.numbers import plain_numbers, read_numbers
 from bakeoff.task.observations import Observations
 
-_BINS = 8
+_BINS, _GUESSED_ROWS = 8, 200
 _FEWEST = 100  # columns, whatever the budget
 _TRIALS, _TRIED_COLUMNS, _TRIED_ROWS = 5, 6, 20_000
 _PER_TYPING = 6  # a column's cost to a run with one fit, over that of typing it
@@ -42,6 +43,8 @@ def _codes(column: pd.Series) -> np.ndarray | None:
         return None
     values = plain_numbers(column) if cells.is_text(column) else read_numbers(column)
     if values is None:
+        if guess_kind(cells.spaced(column, _GUESSED_ROWS)) == "date":
+            return None
         if (codes := signal.by_value(column.array)).max() < len(codes) / 2:
             return codes
         if np.isnan(values := read_numbers(column)).mean() > 0.5:
@@ -63,6 +66,7 @@ def crowded_out(
 ) -> list[str]:
     """Those stay that are wanted or clearly predict by themselves, and then the first ones.
 
+    So do those named like an entity or a period, of which the audit may have to ask.
     The folds come later. To fill up with the next best would pick noise that suits these rows,
     and flatter every score on them (Ambroise and McLachlan, 2002).
     """
@@ -78,7 +82,7 @@ def crowded_out(
     alone = {
         str(name): _alone(column, labels, parts)
         for name, column in table.items()
-        if name not in wanted and not names_an_entity(str(name))
+        if name not in wanted and not (names_an_entity(str(name)) or names_a_period(str(name)))
     }
     bar = signal.by_chance(labels)
     ranked = sorted(alone, key=lambda name: -alone[name] * (alone[name] > bar))

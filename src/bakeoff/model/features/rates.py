@@ -37,7 +37,7 @@ def _shrunk(
     """Each level's mean, then that of a new one; and each row's by the other parts.
 
     Micci-Barreca (2001), with the values of scikit-learn's TargetEncoder. That reads the column
-    anew for each part, and takes ten times as long.
+    anew for each part, and takes several times as long.
     """
     count, levels = parts.max() + 1, codes.max() + 1
     taught_by = np.vstack([1 - np.eye(count), np.ones(count)])

@@ -18,7 +18,6 @@ from bakeoff.table.read.places import Place
 from bakeoff.table.read.request import CHUNK_CELLS, HEAD_ROWS, Request
 from bakeoff.table.values.numbers import read_numbers
 
-_FEWEST_ROWS = 4_000  # in a chunk, since each costs a fixed time per column
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
 
 
@@ -82,7 +81,7 @@ def _parse(records: Records, names: list[str]) -> Iterator[pd.DataFrame]:
     held: list[pa.Table] = []
     for table in records.blocks():
         held.append(table)
-        if sum(map(len, held)) >= max(CHUNK_CELLS // len(names), _FEWEST_ROWS):
+        if sum(map(len, held)) >= max(CHUNK_CELLS // len(names), 1_000):
             yield frame(held)
             held = []
     yield frame(held)

@@ -74,10 +74,6 @@ def found_in(text: pd.Series, pattern: str) -> np.ndarray:
     return np.asarray(found.fill_null(False) if found.null_count else found)
 
 
-def _as_series(text: pa.Array, like: pd.Series) -> pd.Series:
-    return pd.Series(pd.array(text, _TEXT), like.index, name=like.name, copy=False)
-
-
 def is_gap(text: pd.Series) -> np.ndarray:
     """Which cells are empty or hold a usual word for a gap."""
     return np.asarray(pc.is_in(pc.utf8_lower(pa.array(text.array)), _GAPS))
@@ -191,9 +187,9 @@ def fold(text: pd.Series) -> pd.Series:
         text = text.str.normalize("NFKC").str.replace("[\u2018\u2019]", "'", regex=True)
     keys = pc.replace_substring_regex(pa.array(text.array), _SPACES, " ")
     keys = pc.utf8_lower(pc.utf8_trim_whitespace(keys))
-    if pc.any(pc.match_substring_regex(keys, "[.,]0*$")).as_py():  # the other is slow to compile
+    if pc.any(pc.match_substring_regex(keys, "[.,]0*$")).as_py():  # a quicker pattern first
         keys = pc.replace_substring_regex(keys, _SPARE_ENDING, r"\1\2")
-    return _as_series(keys, text)
+    return pd.Series(pd.array(keys, _TEXT), text.index, name=text.name, copy=False)
 
 
 def fold_values(values: Iterable[object]) -> list[str]:

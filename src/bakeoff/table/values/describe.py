@@ -18,7 +18,6 @@ from bakeoff.table.values.quantities import Quantity
 from bakeoff.table.values.units import fit_quantity, is_money, with_plain_scale
 
 _SAMPLE = 5_000
-PADDED = r"^0\p{Nd}+$"
 _FEW_VALUES = 12  # as categories, so few lose nothing, and may be labels such as 6M and 1B
 _ONE_UNIT = r"[-+(]?[\d.,' ]*\d\)? ?"
 _WITH_A_POINT = {"$", "£", "¥", "₹", "USD", "GBP"}  # other money, as in 1.640 €, may have a comma
@@ -41,7 +40,7 @@ def _plain(some: pd.Series) -> np.ndarray | None:
 
 def _are_codes(text: pd.Series) -> bool:
     """Leading zeros, in a fixed width or in more than a stray cell."""
-    padded = cells.found_in(text, PADDED)
+    padded = cells.found_in(text, r"^0\p{Nd}+$")
     if not padded.any() or text.str.contains(r"\d[.,]\d").mean() > padded.mean():
         return False
     return bool(padded.mean() >= 0.02 or text.str.len().value_counts(normalize=True).max() >= 0.95)
