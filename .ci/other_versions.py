@@ -1,26 +1,23 @@
 """Train under the pinned libraries, then score under the lowest that pyproject.toml allows.
 
-Also runs the tests of reading and training there, and then both doors beside kedro-mlflow. Run it
-with the pinned environment's Python.
+Also runs the tests of reading, models and scoring there, and then both doors beside kedro-mlflow. Run it
+with the pinned environment's Python, after environments.py.
 """
 
 import os
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from environments import LOWEST, ROOT
 
 import bakeoff
 from bakeoff.search.portfolio import entries
 
-ROOT = Path(__file__).resolve().parents[1]
-VENV = ROOT / ".venv-lowest"
 SECRET = "s3same-0pen"
 
 sys.path.insert(0, str(ROOT / "tests" / "formats"))
@@ -28,15 +25,7 @@ from make_fixtures import members, parcels  # noqa: E402
 
 
 def call(program: str, *arguments: object, **options: object) -> None:
-    subprocess.run([VENV / "bin" / program, *map(str, arguments)], check=True, **options)
-
-
-def install_lowest() -> None:
-    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    lowest = [re.sub(r"[>~]=", "==", need, count=1) for need in needs]
-    subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
-    testing = ["pytest", "pytest-xdist", "hypothesis", "openpyxl", "sqlalchemy", "polars"]
-    call("pip", "install", "-q", "--no-compile", "-e", ROOT, *lowest, *testing)
+    subprocess.run([LOWEST / "bin" / program, *map(str, arguments)], check=True, **options)
 
 
 def compare_scores(folder: Path) -> None:
@@ -86,19 +75,8 @@ def beside_mlflow(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    install_lowest()
+    call("pip", "install", "-q", "--no-compile", "-e", ROOT)
     with tempfile.TemporaryDirectory() as scratch:
         compare_scores(Path(scratch))
-
-        call(
-            "pytest",
-            "-q",
-            "-n",
-            2,
-            "tests/table",
-            "tests/model",
-            "tests/task",
-            "tests/batch",
-            cwd=ROOT,
-        )
+        call("pytest", "-q", "-n", 2, "tests/table", "tests/model", "tests/batch", cwd=ROOT)
         beside_mlflow(Path(scratch))

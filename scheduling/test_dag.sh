@@ -1,14 +1,16 @@
 #!/usr/bin/env bash
 # Run the DAG for real on a synthetic table. `bakeoff` and its `python` must be on the PATH.
-# Airflow is installed in $AIRFLOW_VENV, by default .venv-airflow in the checkout.
+# Airflow is installed in $AIRFLOW_VENV, by default .venv-airflow in the checkout. --install stops there.
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 venv=${AIRFLOW_VENV:-$here/../.venv-airflow}
-BAKEOFF_COMMAND=$(command -v bakeoff) || { echo "bakeoff is not on the PATH." >&2; exit 1; }
 
-[ -x "$venv/bin/pip" ] || python -m venv "$venv"
+[ -x "$venv/bin/pip" ] || python3 -m venv "$venv"
 "$venv/bin/pip" install --quiet --no-compile --disable-pip-version-check apache-airflow==3.4.1
+if [ "${1:-}" = --install ]; then exit 0; fi
+
+BAKEOFF_COMMAND=$(command -v bakeoff) || { echo "bakeoff is not on the PATH." >&2; exit 1; }
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
