@@ -1,7 +1,7 @@
 """Train under the pinned libraries, then score under the lowest that pyproject.toml allows.
 
-Also runs the tests of reading, models and scoring there, and then both doors beside kedro-mlflow. Run it
-with the pinned environment's Python, after environments.py.
+Also runs the tests of reading, models and scoring there, and then both doors beside kedro-mlflow.
+Run it with the pinned environment's Python, after environments.py.
 """
 
 import os
