@@ -204,6 +204,7 @@ def test_a_spent_budget_buys_a_booster_on_a_large_table():
     table["renewed"] = random.random(70_000) < expit(3 * table["a"] * table["b"])
     summary = fit(table, models=None, budget=0.01).summary
     assert (summary["winner"], summary["test"]["roc_auc"]["value"] > 0.8) == ("lightgbm", True)
+    assert "the final fit used" not in str(summary["findings"])  # a fold fits 37,333 of the 56,000
 
 
 def wide_table(rows=600, columns=300):

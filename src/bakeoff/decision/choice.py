@@ -27,6 +27,15 @@ class Choice:
     findings: list[Finding]  # of the whole search
 
 
+def _fit_cost(trial: Trial) -> tuple[float, int]:
+    """A fit that stopped early also predicted the check rows every round, and ran past its best.
+
+    The final fit does neither, and so takes about twice the rows in that time.
+    """
+    seconds = trial.candidate.fits * trial.seconds / len(trial.scores)
+    return seconds, trial.fit_rows * (2 if trial.rounds else 1)
+
+
 def _for_all_rows(trial: Trial, rows: int) -> Candidate:
     """A booster that stopped early gets the folds' rounds, and a few more for the added rows."""
     if not trial.rounds:
@@ -81,11 +90,7 @@ def choose(
         table,
         [design(name) for name in (winner, *others)],
         {name: rule for name, rule in rules.items() if by_name[name].candidate.is_baseline},
-        {
-            t.name: (t.candidate.fits * t.seconds / len(t.scores), t.fit_rows)
-            for t in trials
-            if t.fit_rows and t.scores
-        },
+        {t.name: _fit_cost(t) for t in trials if t.fit_rows and t.scores},
         metrics,
         findings
         + rule_findings(rules[winner], *out_of_fold(predictions[winner], scorer), scorer.goal),

@@ -19,11 +19,12 @@ _AT_ONCE = 2_000  # rows
 Costs = dict[str, tuple[float, int]]  # per candidate, the seconds and rows of one fit
 
 
-def _affordable(labels: np.ndarray, costs: Costs, jobs: int | None, deadline: float) -> np.ndarray:
+def _affordable(costs: Costs, jobs: int | None, deadline: float) -> tuple[int, float]:
+    """The rows and the deadline. However late it is, the fit gets as long as a fold's took."""
     seconds, fitted_rows = zip(*costs.values(), strict=True)
     needed = max(*seconds, sum(seconds) / core_count(jobs), 1e-3)
-    growth = max((deadline - time.time()) / needed, 1) ** 0.85
-    return sample_rows(np.arange(len(labels)), labels, int(min(fitted_rows) * growth))
+    left = max(deadline - (now := time.time()), needed)
+    return int(min(fitted_rows) * (left / needed) ** 0.85), now + left
 
 
 def scores_if_new(model: Model, typed: pd.DataFrame, jobs: int | None) -> np.ndarray:
@@ -48,7 +49,8 @@ def fit_models(
     first, findings = blueprints[0], []
     candidates = {c.name: c for blueprint in blueprints for c in blueprint.design.candidates}
     if deadline < math.inf:
-        some = _affordable(rows.label, {name: costs[name] for name in candidates}, jobs, deadline)
+        most, deadline = _affordable({name: costs[name] for name in candidates}, jobs, deadline)
+        some = sample_rows(np.arange(len(rows)), rows.label, most)
         if len(some) < len(rows):
             message = f"To keep within the budget, the final fit used {len(some):,} training rows."
             findings.append(Finding("budget", [], message))

@@ -10,7 +10,7 @@ import time
 import numpy as np
 
 _LEAST_GAIN = 1e-4  # in log loss; on a separable table the loss never quite stops falling
-_SHORTEST_FIT = 0.3  # seconds, from the end of the first round
+_SHORTEST_FIT = 0.5  # seconds, from the end of the first round
 
 
 class Timer:
