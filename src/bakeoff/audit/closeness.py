@@ -100,7 +100,7 @@ def _numbers(column: pd.Series, notation: Notation) -> np.ndarray | None:
         return read_numbers(column)
     if cells.is_text(column) and (plain := plain_numbers(column)) is not None:
         return plain
-    if (kind := guess_kind(column.iloc[:: len(column) // 500 + 1])) not in ("number", "date"):
+    if (kind := guess_kind(cells.spaced(column, 500))) not in ("number", "date"):
         return None
     try:
         (described,) = describe_columns(column.to_frame(), {}, notation, {str(column.name): kind})

@@ -7,7 +7,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
 from bakeoff.model.features.operations import LabelWords, Words
-from bakeoff.table.values.cells import UNSPACED
+from bakeoff.table.values.cells import UNSPACED, spaced
 from bakeoff.table.values.columns import AS_WRITTEN, Column
 
 _LONGEST = 2_000  # characters read per cell
@@ -18,7 +18,7 @@ _ENDING = " __"  # one word that every row has keeps the vocabulary from being e
 
 def _pattern(text: pd.Series) -> str:
     """What counts as a word. A look-ahead lets the pieces overlap."""
-    some = text.iloc[:: len(text) // 1_000 + 1].str.slice(0, _LONGEST)
+    some = spaced(text, 1_000).str.slice(0, _LONGEST)
     letters = max(some.str.len().sum(), 1)
     if some.str.count(rf"{UNSPACED}|\pM").sum() > _OTHER_SCRIPTS * letters:
         # Python's \w leaves out the vowel signs of India's scripts. Without spaces, take pairs.

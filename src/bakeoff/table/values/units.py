@@ -14,7 +14,7 @@ import pandas as pd
 
 from bakeoff.table.values import quantities
 from bakeoff.table.values.calendars import LANGUAGES
-from bakeoff.table.values.cells import in_ascii_digits
+from bakeoff.table.values.cells import in_ascii_digits, spaced
 from bakeoff.table.values.numbers import read_numbers
 from bakeoff.table.values.quantities import Quantity, Shape
 
@@ -170,7 +170,7 @@ def _prefixes(shapes: list[tuple[Shape, int]], numbers: pd.Series, any_prefix: b
 
 def _surplus(text: pd.Series) -> Quantity:
     """What follows the number and has digits of its own: a unit such as kg/m2, or a range's end."""
-    some = text.iloc[:: len(text) // 1_000 + 1]
+    some = spaced(text, 1_000)
     tails = some.str.replace(rf"^\D*{quantities.NUMBER} ?", "", regex=True).value_counts()
     tail = str(tails.index[0]) if len(tails) else ""
     if re.fullmatch(r"(/|\D*[^\W\d]).*\d.*", tail) and tails.iloc[0] > 0.8 * len(some):
