@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.decision.effects import Effect, find_effects
-from bakeoff.decision.probing import by_source, inputs_of, main_columns, moves, shuffled
+from bakeoff.decision.probing import by_source, inputs_of, main_columns, shuffled
 from bakeoff.model.spec import Model
 from bakeoff.search.evaluator import sample_rows
 from bakeoff.search.pool import Pool
@@ -160,15 +160,11 @@ def find_drivers(
     slow = 1 + (len(model.estimators) > 2)  # a blend takes long to predict, so gets half the rows
     most = _affordable(model, frame, len(names), seconds_left, slow)
     rows, sampled = _sample(truth, most)
-    plain, others = shuffled(pool, frame.iloc[rows], names)
-    lost = pd.DataFrame(
-        _losses(sampled, rows, [plain, *others], model.threshold, METRICS[metric]), names
-    )
+    probed = shuffled(pool, frame.iloc[rows], names)
+    forecasts = [probed.plain, *probed.others.values()]
+    lost = pd.DataFrame(_losses(sampled, rows, forecasts, model.threshold, METRICS[metric]), names)
     lost = lost.sort_values(0, ascending=False, kind="stable")
-    moved, by_name = (
-        pd.Series(moves(model, plain, others), names),
-        {c.name: c for c in model.schema.columns},
-    )
+    moved, by_name = probed.moves(model), {c.name: c for c in model.schema.columns}
     strongest = [by_name[name] for name in moved[moved > 0].nlargest(_EFFECTS).index]
     wrong = truth.task.errors(truth.labels, model.decide(scores))
     return Drivers(

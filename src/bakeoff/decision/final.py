@@ -15,6 +15,7 @@ from bakeoff.decision.drivers import Drivers, find_drivers
 from bakeoff.decision.evaluation import Evaluation
 from bakeoff.decision.evidence import predictions_frame, probabilities_in
 from bakeoff.decision.held_out import Side, judge_held_out
+from bakeoff.decision.probing import probe
 from bakeoff.decision.profiling import make_profile
 from bakeoff.decision.recalling import may_recall, recall_findings, recall_for
 from bakeoff.decision.status import Status, caution, decide_status
@@ -63,6 +64,10 @@ class Final:
         refit = self.recipe.ship.refit and bool(len(test.rows))
         ends = self.clock.fit_ends(*train.features.shape)
         models, about_fit = self._fit(train, out_of_fold, part_of(ends, 1 / (1 + refit)))
+        jobs, alone = self.recipe.run.jobs, self.audit.alone
+        with open_pool(models[0], jobs) as pool:
+            probed = probe(pool, train.features, alone)
+        models[0] = with_blind_ranges(models[0], train.features, probed)
         shipped, about_refit = (
             self._refit(models[0], train, test, ends) if refit else (models[0], [])
         )
@@ -89,17 +94,16 @@ class Final:
         beats = evaluation.beats.get(BASELINE, False)
         status = decide_status(findings, tested=bool(len(test.rows)), beats_baseline=beats)
         log.info("Explain the model")
-        model, goal, jobs = models[0], self.recipe.goal, self.recipe.run.jobs
+        model, goal = models[0], self.recipe.goal
         truth, promised = judged.rows.truth(model.task, goal.prevalence), evaluation.tests
         with open_pool(model, jobs) as pool:
-            left, alone = self.clock.seconds_left(), self.audit.alone
-            unseen = judged.features, truth, probabilities
+            unseen, left = (judged.features, truth, probabilities), self.clock.seconds_left()
             drivers = find_drivers(pool, train.features, unseen, goal.metric, alone, left)
-            promise = promised.get(self.choice.winner)
-            trained = train.features, train.rows.truth(model.task, goal.prevalence)
-            profile = make_profile(
-                pool, trained, (probabilities, truth), self.audit, self.recipe, promise
-            )
+        promise = promised.get(self.choice.winner)
+        trained = train.features, train.rows.truth(model.task, goal.prevalence)
+        profile = make_profile(
+            model, probed, trained, (probabilities, truth), self.audit, self.recipe, promise
+        )
         card = Card(
             self.run,
             status,
@@ -149,7 +153,6 @@ class Final:
             known = train.features, train.rows
             first = replace(first, recall=recall_for(first.design, audit, *known, out_of_fold))
         jobs = self.recipe.run.jobs
-        (model, *rivals), findings = fit_models(
+        return fit_models(
             [first, *others], train.features, train.rows, jobs, self.choice.fit_costs, ends
         )
-        return [with_blind_ranges(model, train.features, audit.alone, jobs), *rivals], findings

@@ -1,5 +1,7 @@
 """Ask the model what it would say if one column were otherwise."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -37,11 +39,6 @@ def main_columns(model: Model, alone: dict[str, float]) -> list[str]:
     return list(weight.nlargest(MOST_COLUMNS).index)
 
 
-def some_rows(frame: pd.DataFrame, columns: int) -> pd.DataFrame:
-    """Few enough to probe so many columns quickly."""
-    return frame.sample(min(len(frame), _PROBED_ROWS // columns, 500), random_state=0)
-
-
 def with_each(
     pool: Pool, frame: pd.DataFrame, changes: list[tuple[str, object]]
 ) -> list[np.ndarray]:
@@ -56,17 +53,30 @@ def with_each(
     return [each for part in pool.map(scored, range(0, len(changes), size)) for each in part]
 
 
-def shuffled(
-    pool: Pool, frame: pd.DataFrame, names: list[str]
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The frame's forecast as it is, and with each column shuffled in turn."""
+@dataclass(frozen=True)
+class Shuffles:
+    """A forecast for some rows as they are, and with each of some columns shuffled in turn."""
+
+    plain: np.ndarray
+    others: dict[str, np.ndarray]
+
+    def moves(self, model: Model) -> pd.Series:
+        """How far each column moves the scores, on average."""
+        outputs = model.task.outputs
+        far = (np.abs(other - self.plain)[:, :outputs].mean() for other in self.others.values())
+        return pd.Series(list(far), list(self.others), dtype=float)
+
+
+def shuffled(pool: Pool, frame: pd.DataFrame, names: list[str]) -> Shuffles:
     order = np.random.default_rng(0).permutation(len(frame))
     changes: list[tuple[str, object]] = [(names[0], frame[names[0]].array)]
     changes += [(name, frame[name].array[order]) for name in names]
     plain, *others = with_each(pool, frame, changes)
-    return plain, others
+    return Shuffles(plain, dict(zip(names, others, strict=True)))
 
 
-def moves(model: Model, plain: np.ndarray, others: list[np.ndarray]) -> list[float]:
-    """How far each change moves the scores, on average."""
-    return [float(np.abs(other - plain)[:, : model.task.outputs].mean()) for other in others]
+def probe(pool: Pool, trained: pd.DataFrame, alone: dict[str, float]) -> Shuffles:
+    """The main columns, in few enough training rows to be quick."""
+    names = main_columns(pool.shared, alone)
+    rows = min(len(trained), _PROBED_ROWS // len(names), 500)
+    return shuffled(pool, trained.sample(rows, random_state=0), names)

@@ -8,11 +8,10 @@ import pandas as pd
 
 from bakeoff.audit.columns import Audit
 from bakeoff.cores import spread
-from bakeoff.decision.probing import main_columns, moves, shuffled, some_rows
+from bakeoff.decision.probing import Shuffles
 from bakeoff.model.profile import Profile, countable, profile_of
 from bakeoff.model.spec import Model
 from bakeoff.recipe import Recipe
-from bakeoff.search.pool import Pool
 from bakeoff.table.values.columns import Column
 from bakeoff.task.metrics import Truth
 
@@ -26,7 +25,8 @@ def _in_real_shares(truth: Truth) -> np.ndarray:
 
 
 def make_profile(
-    pool: Pool,
+    model: Model,
+    probed: Shuffles,
     train: tuple[pd.DataFrame, Truth],
     unseen: tuple[np.ndarray, Truth],
     audit: Audit,
@@ -34,11 +34,8 @@ def make_profile(
     promised: dict[str, Any] | None,
 ) -> Profile:
     """`unseen` holds probabilities for rows that the model did not see, as a batch's will be."""
-    model: Model = pool.shared
     features, usual = train[0], _in_real_shares(train[1])
-    names = main_columns(model, audit.alone)
-    plain, others = shuffled(pool, some_rows(features, len(names)), names)
-    moved = pd.Series(moves(model, plain, others), names)
+    moved = probed.moves(model)
     weights = moved / max(moved.sum(), 1e-12)
     for column in model.watched[len(model.schema.columns) :]:
         weights[column.name] = _OF_AN_AMOUNT
