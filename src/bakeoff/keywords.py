@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
 from bakeoff.errors import BakeoffError
+from bakeoff.strings import arrow_text
 
 Given = ParamSpec("Given")
 Made = TypeVar("Made")
@@ -41,7 +42,8 @@ def from_python(call: Callable[Given, Made]) -> Callable[Given, Made]:
     @functools.wraps(call)
     def worded(*arguments: Given.args, **keywords: Given.kwargs) -> Made:
         try:
-            return call(*arguments, **keywords)
+            with arrow_text():
+                return call(*arguments, **keywords)
         except BakeoffError as error:
             error.args = (with_keywords(error.message),)
             vars(error)["message"] = error.args[0]

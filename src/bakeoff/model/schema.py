@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.errors import InputError, listing
+from bakeoff.strings import arrow_text
 from bakeoff.table.derive import Timeline, derive_columns, require_past_labels
 from bakeoff.table.names import match_columns
 from bakeoff.table.values import cells
@@ -70,6 +71,7 @@ class Schema:
         names += self.timeline.inputs if self.derived else []
         return [name for name in dict.fromkeys(names) if name != self.target]
 
+    @arrow_text()
     def read(
         self,
         table: pd.DataFrame,

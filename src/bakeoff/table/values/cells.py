@@ -21,7 +21,7 @@ GAP_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "?", "-", "--", ".", "\\n"}
     | {"#n/a", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"}
 )
-_TEXT = pd.StringDtype(na_value=np.nan)
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 NO_TEXT = pd.Series([], dtype=_TEXT)
 _GAPS = pa.array(sorted(GAP_WORDS), pa.large_string())
 
