@@ -25,6 +25,7 @@ _CODE += [
     *(f"recipe/{name}.py" for name in ("__init__", "goal", "parts")),
     "bundle.py",
     "cores.py",
+    "strings.py",
     "own.py",
     "errors.py",
     "findings.py",
