@@ -23,6 +23,7 @@ CHECKS = {
     "last_period": "A lead over the last period's label that is not shown",
     "in_use": "A lead over the score in use that is not shown",
     "attempts": "Many attempts on the same held-out rows",
+    "monotone": "A monotone direction that the rows go against",
     "rare_class": "Rare classes",
     "id": "Ids and row counters",
     "constant": "Constant and empty columns",

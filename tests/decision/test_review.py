@@ -60,6 +60,20 @@ def test_the_shipped_portfolio_obeys_in_every_row(target, options):
     assert notes["net"] == notes["kernel"] == notes["spline_regression"] == "it cannot be monotone"
     assert result.monotone["cost"]["value"] > 0.01
     assert "that costs" in result.terms["monotone"]
+    assert "monotone" not in [finding["check"] for finding in result.findings]
+
+
+@pytest.mark.parametrize("positive", [True, False, None])
+def test_a_direction_that_the_rows_go_against_is_named(positive):
+    table = wavy().assign(young=lambda rows: np.where(rows["age"] < 3, "yes", "no"))
+    table["born"] = pd.Timestamp("2020") - pd.to_timedelta((365 * table["age"]).round(), "D")
+    target, drop = ("amount", "renewed") if positive is None else ("renewed", "amount")
+    up, down = ("down", "up") if positive is False else ("up", "down")
+    ways = {"debt": up, "age": up, "young": down, "other": up, "born": down}
+    result = fit(table, target, models="lightgbm", drop=drop, monotone=ways, positive=positive)
+    named = [finding["columns"] for finding in result.findings if finding["check"] == "monotone"]
+    assert named == [["age"], ["young"], ["born"]]
+    assert "weekday" not in str(result.findings)
 
 
 @pytest.mark.parametrize(

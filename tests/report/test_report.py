@@ -110,3 +110,10 @@ def test_ranks_follow_each_metrics_direction(trained):
     ranks = pd.read_csv(next(trained.out.glob("*/metric_ranks.csv/*/*")), index_col="model")
     assert list(ranks.loc["logistic_regression", ["roc_auc", "log_loss"]]) == [1, 1]
     assert list(ranks.loc["baseline", ["roc_auc", "log_loss"]]) == [2, 2]
+
+
+def test_a_wide_tables_page_lists_the_columns_that_predict_most(train):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 110))).add_prefix("noise")
+    page = train(noise.join(customers())).report.read_text(encoding="utf-8")
+    listed = re.findall(r'<tr><th scope="row">(\w+)</th>', page.split("<summary>Columns")[1])
+    assert len(listed) == 100 and set(listed[:3]) == {"balance", "age", "region"}

@@ -223,6 +223,8 @@ def test_a_short_budget_keeps_the_telling_and_the_named_columns_of_a_wide_table(
     assert {"x299", "plan", "spend", "x250", "signed"} < set(summary["features"])
     assert len(summary["features"]) == 101 and "202 of 303 columns" in str(summary["findings"])
     assert summary["test"]["roc_auc"]["value"] > 0.8
+    spared = {c for f in summary["findings"] if f["check"] == "budget" for c in f["columns"]}
+    assert spared == set(table) - {"renewed", *summary["features"]}
 
 
 def test_a_long_budget_keeps_every_column_of_a_wide_table():

@@ -14,7 +14,7 @@ from bakeoff.audit.doubts import Evidence, find_doubts
 from bakeoff.audit.gains import judge_amounts
 from bakeoff.audit.ids import judge_codes, named_like_id
 from bakeoff.audit.leaks import is_table_of_texts
-from bakeoff.audit.monotone import check_derived, with_monotone
+from bakeoff.audit.monotone import against_the_rows, check_derived, with_monotone
 from bakeoff.audit.rows import WEIGHT, Problem
 from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.findings import Finding
@@ -120,9 +120,10 @@ def audit_rows(
     if spared:
         message = (
             f"To keep within the budget, {len(spared):,} of {len(free):,} columns were set "
-            "aside. Those that predict most clearly by themselves stayed in."
+            "aside. Those that clearly predict by themselves stayed in, and then the first ones in "
+            "the table. For more, give a longer budget, or name them with --keep."
         )
-        findings.append(Finding("budget", [], message))
+        findings.append(Finding("budget", spared, message))
     for why in dict.fromkeys(reasons.get(name, "was named as one") for name in ids):
         alike = [n for n in ids if n not in aside and reasons.get(n, "was named as one") == why]
         if fresh := list(dict.fromkeys(alike)):
@@ -157,6 +158,7 @@ def audit_rows(
     )
     check_derived(monotone, timeline.derive, [column.name for column in columns])
     columns = with_monotone(columns, monotone, aside, preprocess, problem.task)
+    findings += against_the_rows(columns, typed, known.outcome)
 
     unused = [
         n for n in aside if n not in reserved and aside[n] not in (_FLAT, _GIVEAWAY, _NO_TIME)
@@ -241,7 +243,7 @@ def _column_findings(raw: pd.Series, typed: pd.Series, column: Column) -> list[F
         notes.append(("types", f"{name} has several units, and is read in {quote(usual)}."))
     if column.kind == "text":
         notes.append(("types", f"{name} is free text; the model reads its words."))
-    elif column.kind == "date":
+    elif column.kind == "date" and not column.monotone:
         notes.append(("types", f"{name} is a date; the model uses it with its month and weekday."))
     elif has_few_levels(column) and any(re.fullmatch(r"0\d+", key) for key in column.levels):
         notes.append(("types", f"{name} has leading zeros, so its values are codes, not numbers."))

@@ -1,8 +1,13 @@
 """The columns in which the model may only rise, or only fall."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+
 from bakeoff.errors import InputError, quote
+from bakeoff.findings import Finding
 from bakeoff.recipe import Derive, Preprocess
 from bakeoff.table.names import match_columns
 from bakeoff.table.values.columns import Column
@@ -10,6 +15,7 @@ from bakeoff.task.base import Task
 from bakeoff.task.binary import Binary
 
 _KEEP_THE_ORDER = ("none", "standard", "min_max", "ordinal")
+_CLEARLY = 4  # standard errors of a rank correlation
 
 
 def check_derived(stated: dict[str, str], derive: Derive, features: list[str]) -> None:
@@ -51,3 +57,17 @@ def with_monotone(
         toward_second = not isinstance(task, Binary) or task.positive == 1
         by_name[name] = replace(column, monotone=1 if (direction == "up") == toward_second else -1)
     return list(by_name.values())
+
+
+def against_the_rows(
+    columns: list[Column], typed: pd.DataFrame, outcome: np.ndarray
+) -> Iterator[Finding]:
+    """A slip of direction leaves a model that ignores the column, and nothing else shows it."""
+    for column in (c for c in columns if c.monotone and c.kind != "category"):
+        pairs = pd.DataFrame({"x": typed[column.name].to_numpy(), "y": outcome}).dropna()
+        if column.monotone * pairs.corr("spearman")["x"]["y"] * len(pairs) ** 0.5 < -_CLEARLY:
+            message = (
+                f"In the training rows, {quote(column.name)} by itself clearly goes against its "
+                "monotone direction, so the model may get nothing from it. Check the direction."
+            )
+            yield Finding("monotone", [column.name], message)
