@@ -141,7 +141,7 @@ def test_findings_come_by_weight_with_their_direction_and_size(trained):
     first, second, *_ = bakeoff.score(trained.out, table).attrs["findings"]
     assert first["message"].startswith('"age" is higher: its median is 5')
     after, before = (trained.model.predict_proba(t)[:, 1].mean() for t in (table, batch()))
-    told = re.search(r'lowers the probability of "yes" by ([\d.]+)', first["message"])
+    told = re.search(r'lowers the probability of "yes" by about ([\d.]+)', first["message"])
     assert float(told[1]) == pytest.approx(before - after, abs=0.03)
     assert "visits" in second["columns"] or second["check"] == "score_shift"
 

@@ -12,6 +12,7 @@ from kit import customers, fit
 from scipy.special import expit
 
 from bakeoff.decision.effects import Point, describe
+from bakeoff.decision.verdict import verdict_lines
 
 BOOSTER = [{"model": "lightgbm", "params": {"num_leaves": 4, "n_estimators": 150}}]
 WORDS = ("likeliest", "rarest", "likelier", "rarer")
@@ -120,6 +121,10 @@ def test_a_blend_is_told_by_its_shares():
     told = {name: int(share) for share, name in re.findall(r"(\d+)% (\w+)", result.terms["blend"])}
     shares = 100 * np.array(design.blend.weights) / sum(design.blend.weights)
     assert [told[c.name] for c in design.candidates] == pytest.approx(shares, abs=0.5)
+    for first in (True, False):
+        rows = sorted(result.summary["leaderboard"], key=lambda r: (r["model"] == "blend") != first)
+        said = " ".join(verdict_lines(result.summary | {"leaderboard": rows}))
+        assert ("A blend that ties" in said) != first
 
 
 def test_two_figures_that_differ_are_explained():

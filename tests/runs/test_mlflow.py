@@ -76,30 +76,24 @@ def test_a_run_is_recorded_with_a_model_that_can_be_registered(tmp_path, monkeyp
         assert run.data.metrics["test_roc_auc"] == summary["test"]["roc_auc"]["value"]
         assert run.data.params["target.column"] == "renewed"
         files = Path(client.download_artifacts(run.info.run_id, "", str(tmp_path / "")))
-        client.create_registered_model("churn")
-        assert (
-            client.create_model_version(
-                "churn", f"{run.info.artifact_uri}/model", run.info.run_id
-            ).status
-            == "READY"
-        )
+        assert mlflow.active_run() is None and mlflow.get_tracking_uri() != url
+        with monkeypatch.context() as there:
+            there.setenv("MLFLOW_TRACKING_URI", url)
+            mlflow.register_model(f"runs:/{run.info.run_id}/model", "churn")
+            model = mlflow.pyfunc.load_model("models:/churn/1")
     assert all((files / name).exists() for name in ("report.html", "leaderboard.csv", "recipe.yml"))
     stored = [
         tmp_path / "mlflow.db",
         *(p for p in (tmp_path / "mlartifacts").rglob("*") if p.is_file()),
     ]
     assert len(stored) > 5 and not any(b"s3cret" in path.read_bytes() for path in stored)
-    model, rows = (
-        mlflow.pyfunc.load_model(str(files / "model")),
-        table(30, 1).drop(columns="renewed"),
-    )
+    rows = pd.read_csv(saved(table(30, 1).drop(columns="renewed"), tmp_path / "b.csv"), dtype=str)
     assert {"balance", "age", "region"} <= set(
         model.metadata.get_input_schema().required_input_names()
     )
     pd.testing.assert_frame_equal(
         model.predict(rows), bakeoff.score("churn", rows), check_dtype=False
     )
-    assert mlflow.active_run() is None and mlflow.get_tracking_uri() != url
 
 
 def test_a_server_that_is_down_costs_only_a_finding(train):

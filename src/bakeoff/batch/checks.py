@@ -156,14 +156,14 @@ class _Effects:
         if size < (0.002 if classes else 0.005 * usual[:, 0].std()) and flipped < 0.005:
             return size, " That hardly moves the predictions."
         (at,) = task.focus(np.abs(rise)[None])
-        told = f"moves a {'probability' if classes else 'prediction'} by {number(size)}"
+        told = f"moves a {'probability' if classes else 'prediction'} by about {number(size)}"
         if not size:
             return size, f" That changes {flipped:.0%} of the predictions."
         if abs(rise[at]) > size / 3:
             way = "raises" if rise[at] > 0 else "lowers"
-            told = f"{way} the {task.output_name(at)} by {number(abs(rise[at]))}"
+            told = f"{way} the {task.output_name(at)} by about {number(abs(rise[at]))}"
         changed = f", and changes {flipped:.0%} of the predictions" if classes else ""
-        return size, f" That {told} on average{changed}."
+        return size, f" That {told} on average over all rows{changed}."
 
 
 def _weighed(

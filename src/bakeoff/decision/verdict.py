@@ -3,7 +3,7 @@
 from bakeoff.decision.summary import Figure, Summary, Test
 from bakeoff.errors import number, quote
 from bakeoff.findings import MISSED, QUESTIONS
-from bakeoff.model.learners.models import BASELINE, PERSISTENCE
+from bakeoff.model.learners.models import BASELINE, BLEND, PERSISTENCE
 from bakeoff.task.metrics import METRICS
 
 _IN_UNITS = ("rmse", "mae", "pinball")
@@ -149,9 +149,11 @@ def _ties(summary: Summary) -> str | None:
         ran = sum(row["mean"] is not None for row in rows)
         return "Every other model that ran fell behind it." if ran > 1 else None
     rivals = ", ".join(others) if len(others) <= 4 else f"{len(others)} other models"
+    outscored = best == BLEND != rows[0]["model"]
+    why = " A blend that ties is the safer on new rows." if outscored else ""
     return (
         f"The folds cannot tell {best} from {rivals}. Of these, {simplest} is the simplest and "
-        f"{'' if fastest == simplest else fastest + ' '}the fastest."
+        f"{'' if fastest == simplest else fastest + ' '}the fastest.{why}"
     )
 
 

@@ -186,7 +186,7 @@ def _how_matched(counts: dict[str, int], joined: Joined, *, by_date: bool) -> st
     told += [f"{counts[key]:,} {what}" for key, what in more.items() if counts[key]]
     hint = "" if len(joined.pairs) else f" {joined.hint}"
     if counts["in_several_batches"]:
-        hint = " No label went to a scoring since it first came."
+        hint = " A label does not count for nights after the one on which it first came."
         hint += " To tell the nights apart, use --date or --batch."
     return (
         f"{counts['matched']:,} of {count(counts['rows'], 'label')} matched by "
