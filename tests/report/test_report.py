@@ -113,7 +113,7 @@ def test_ranks_follow_each_metrics_direction(trained):
 
 
 def test_a_wide_tables_page_lists_the_columns_that_predict_most(train):
-    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 110))).add_prefix("noise")
-    page = train(noise.join(customers())).report.read_text(encoding="utf-8")
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(1_500, 110))).add_prefix("noise")
+    page = train(noise.join(customers(1_500))).report.read_text(encoding="utf-8")
     listed = re.findall(r'<tr><th scope="row">(\w+)</th>', page.split("<summary>Columns")[1])
     assert len(listed) == 100 and set(listed[:3]) == {"balance", "age", "region"}
