@@ -25,7 +25,7 @@ from bakeoff.model.features.generated import with_generated
 from bakeoff.model.learners.forest import forest_of
 from bakeoff.model.learners.pickled import Pickled
 from bakeoff.recipe import Goal, Preprocess
-from bakeoff.search import explore, race
+from bakeoff.search import clock, explore, race
 from bakeoff.search.clock import Clock
 from bakeoff.search.folds import Fold
 from bakeoff.search.leaderboard import leaderboard
@@ -238,6 +238,16 @@ def test_columns_are_not_picked_for_noise_that_suits_the_training_rows():
     out = crowded_out(table, Observations.of(labels), [], Notation(), 0.01)
     scores = cross_val_score(GaussianNB(), table.drop(columns=out), labels, scoring="roc_auc")
     assert len(out) == 900 and scores.mean() < 0.6  # the best tenth would score 0.85
+
+
+@pytest.mark.parametrize(("took", "times"), [(0.5, 1), (2, 2), (100, 3)])
+def test_a_slow_machine_keeps_more_time_for_the_report(monkeypatch, took, times):
+    def kept(took):
+        monkeypatch.setattr(clock.timeit, "repeat", lambda *_, **__: [took * clock._LOOP_SECONDS])
+        return 100 - Clock(0, 100).fit_ends(10_000, 20)
+
+    monkeypatch.setattr(clock, "slowness", clock.slowness.__wrapped__)
+    assert kept(took) == pytest.approx(times * kept(1))
 
 
 def test_a_budget_covers_the_refit(monkeypatch):

@@ -2,12 +2,21 @@
 
 import math
 import time
+import timeit
 from dataclasses import dataclass
+from functools import cache
 
 # What follows the search takes about this long: once, per training row, and per column.
 _SECONDS = 1.8
 _SECONDS_PER_ROW = 6e-6
 _SECONDS_PER_COLUMN = 1.5e-3
+_LOOP, _LOOP_SECONDS = "sum(n * n for n in range(100_000))", 0.009  # on a machine that keeps them
+
+
+@cache
+def slowness() -> float:
+    """How many times as long this machine takes. Most of what follows the search is Python."""
+    return min(max(min(timeit.repeat(_LOOP, number=1, repeat=3)) / _LOOP_SECONDS, 1), 3)
 
 
 @dataclass(frozen=True)
@@ -25,7 +34,7 @@ class Clock:
         if self.budget is None:
             return math.inf
         report = _SECONDS + rows * _SECONDS_PER_ROW + columns * _SECONDS_PER_COLUMN
-        return self.started + self.budget - report
+        return self.started + self.budget - report * slowness()
 
     def search_ends(self, rows: int, columns: int, *, again: bool = False) -> float:
         """Leave each final fit a third as much time as the search has.
