@@ -20,6 +20,7 @@ from bakeoff.pipelines import scoring_pipeline, training_pipeline
 from bakeoff.pipelines.wiring import RECIPE
 from bakeoff.report.facts import new_run_id
 from bakeoff.runs.failures import guarded
+from bakeoff.runs.handover import WRITER, Handover
 from bakeoff.runs.run import Run, give
 from bakeoff.runs.study import Entries, Study, role_of
 
@@ -52,12 +53,12 @@ def announce(node: Node) -> None:
 
 @contextmanager
 def _without_kedros_log() -> Iterator[None]:
-    """Only for this thread, and only for now."""
+    """Only for this thread and its writer, and only for now."""
     loggers = [logging.getLogger(name) for name in ("kedro.io.data_catalog", "kedro.pipeline.node")]
     ours = threading.get_ident()
 
     def elsewhere(record: logging.LogRecord) -> bool:
-        return threading.get_ident() != ours
+        return threading.get_ident() != ours and not str(record.threadName).startswith(WRITER)
 
     for logger in loggers:
         logger.addFilter(elsewhere)
@@ -75,15 +76,6 @@ def run_directly(kind: type[Run], study: Study, pipeline: Pipeline) -> tuple[str
         catalog = DataCatalog.from_config(used, study.credentials(), save_version=run.id)
         give(catalog, **{RECIPE: study.settings()})
         run.start(catalog)
-        for node in pipeline.nodes:
-            announce(node)
-            _run_node(node, run, catalog)
+        Handover(run, catalog).run_nodes(pipeline.nodes, announce)
         run.finish(catalog)
     return run.id, catalog
-
-
-def _run_node(node: Node, run: Run, catalog: DataCatalog) -> None:
-    for name, value in node.run({name: catalog.load(name) for name in node.inputs}).items():
-        run.before_saving(name)
-        catalog.save(name, value)
-        run.after_saving(name)
