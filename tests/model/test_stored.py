@@ -22,6 +22,7 @@ from bakeoff.model.estimator import StoredEstimator, fit_estimator
 from bakeoff.model.features import encodings, rates, words
 from bakeoff.model.learners.models import MODELS
 from bakeoff.model.learners.pickled import Pickled
+from bakeoff.runs.formats import format1_model
 from bakeoff.search.portfolio import portfolio
 from bakeoff.table.values import cells, columns
 from bakeoff.task.observations import Observations
@@ -103,7 +104,7 @@ def test_operations_compute_what_scikit_learn_fitted(seed, classes):
     tfidf = TfidfVectorizer(sublinear_tf=True).fit(text)
     ridge = Ridge().fit(tfidf.transform(text), labels)
     text[0] = ""
-    found = words.words_of("x", tfidf, ridge, 100, "")({"x": text})[0]
+    found = format1_model.words_of("x", tfidf, ridge)({"x": text})[0]
     np.testing.assert_allclose(found, ridge.predict(tfidf.transform(text)))
 
 

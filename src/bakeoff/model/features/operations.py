@@ -12,11 +12,11 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import pandas as pd
 from pydantic import Field
-from sklearn.feature_extraction.text import CountVectorizer
 
 from bakeoff.bundle import Array
 from bakeoff.cores import spread
 from bakeoff.model.features.space import Cloud, Space
+from bakeoff.model.features.terms import Terms, weighed
 from bakeoff.table.values.columns import Column
 from bakeoff.table.values.dates import as_moments
 
@@ -181,7 +181,7 @@ class Pairs:
 
 @dataclass(frozen=True, eq=False)
 class Words:
-    """A linear model on TF-IDF, with logarithmic counts and rows of length 1."""
+    """A linear model on the TF-IDF of words, and of pairs of them."""
 
     column: str
     longest: int  # characters read per cell
@@ -189,21 +189,20 @@ class Words:
     pattern: str  # of a word, in lower case
     words: list[str]
     idf: Array
-    slopes: Array  # words by outputs
+    slopes: Array  # terms by outputs
     intercepts: Array
+    pairs: Array | None = None  # as `Terms` numbers them
     op: Literal["words"] = "words"
 
     @cached_property
-    def _counter(self) -> CountVectorizer:
-        counter = CountVectorizer(token_pattern=self.pattern, vocabulary=self.words, dtype=float)
-        return counter.fit([])
+    def _terms(self) -> Terms:
+        pairs = pd.Index([] if self.pairs is None else self.pairs, dtype="int64")
+        return Terms(self.pattern, pd.Index(self.words, dtype=object), pairs)
 
     def __call__(self, typed: Typed) -> Values:
         positions, different = pd.factorize(typed[self.column])
-        weights = self._counter.transform([t[: self.longest] + self.ending for t in different])
-        weights.data = (np.log(weights.data) + 1) * self.idf[weights.indices]
-        rows = np.repeat(np.arange(len(different)), np.diff(weights.indptr))
-        weights.data /= np.sqrt(np.bincount(rows, weights.data**2))[rows]
+        texts = [text[: self.longest] + self.ending for text in different]
+        weights = weighed(self._terms.counts(texts), self.idf)
         return (weights @ self.slopes + self.intercepts)[positions].T
 
 

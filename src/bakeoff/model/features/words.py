@@ -7,10 +7,13 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
 from bakeoff.model.features.operations import LabelWords, Words
+from bakeoff.model.features.terms import Terms, weighed
 from bakeoff.table.values.cells import UNSPACED, spaced
 from bakeoff.table.values.columns import AS_WRITTEN, Column
 
 _LONGEST = 2_000  # characters read per cell
+_LEARNED_FROM = 30_000  # texts whose terms are known
+_DOUBT, _LEAST = 3, 0.1  # usual rows added to each term's, and the mean that any term is granted
 _OTHER_SCRIPTS = 0.02  # of the characters
 _SHARED, _OWN = 1.5, 0.6  # how freely a label's words, and the label itself, may be fitted
 _ENDING = " __"  # one word that every row has keeps the vocabulary from being empty
@@ -27,19 +30,22 @@ def _pattern(text: pd.Series) -> str:
         return rf"(?=({UNSPACED}{{2}}|(?<!{letter}){letter}{{2,}}))"
     if some[some != ""].str.contains(" ").mean() < 0.5:  # codes, addresses and the like
         return r"(?=(\S{3}|__))"
-    return r"(?u)\b\w\w+\b"
+    return r"\w+|[^\w\s]"  # a mark, such as ! or $, counts as a word
 
 
-def _ridge(words: sparse.csr_matrix, wanted: np.ndarray) -> Ridge:
-    return Ridge(alpha=3, solver="sparse_cg", tol=1e-3).fit(words, wanted)
+def _ridge(terms: sparse.csr_array, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes and intercepts. A term that tells by itself is held back less.
 
-
-def words_of(column: str, tfidf: TfidfVectorizer, ridge: Ridge, longest: int, ending: str) -> Words:
-    words = tfidf.get_feature_names_out().tolist()
-    slopes, intercepts = np.atleast_2d(ridge.coef_).T, np.atleast_1d(ridge.intercept_)
-    return Words(
-        column, longest, ending, tfidf.token_pattern, words, tfidf.idf_, slopes, intercepts
-    )
+    After Wang and Manning (2012), with a mean outcome in place of their ratio of counts.
+    """
+    present = sparse.csr_array((np.ones(terms.nnz), terms.indices, terms.indptr), terms.shape)
+    outcomes = (wanted - wanted.mean(axis=0)) / wanted.std(axis=0).clip(1e-12)
+    means = present.T @ outcomes / (present.sum(axis=0)[:, None] + _DOUBT)
+    scale = ((means**2).mean(axis=1) + _LEAST**2) ** 0.25
+    present.data = terms.data * scale[terms.indices]
+    size = np.sqrt(present.data @ present.data / len(wanted)) or 1
+    ridge = Ridge(alpha=2 * size**2, solver="sparse_cg", tol=1e-3).fit(present, wanted)
+    return np.atleast_2d(ridge.coef_).T * scale[:, None], np.atleast_1d(ridge.intercept_)
 
 
 def _as_columns(labels: np.ndarray) -> np.ndarray:
@@ -79,12 +85,14 @@ def fit_label_words(
 
 def fit_words(text: pd.Series, labels: np.ndarray, parts: np.ndarray) -> tuple[Words, np.ndarray]:
     """Also gives each row's scores per class, from a fit that did not see it."""
-    tfidf = TfidfVectorizer(max_features=20_000, sublinear_tf=True, token_pattern=_pattern(text))
-    words = tfidf.fit_transform(list(text.str.slice(0, _LONGEST) + _ENDING))
-    wanted = _as_columns(labels)
-    scores = np.zeros(wanted.shape)
-    for part in np.unique(parts):
-        inside = parts == part
-        found = _ridge(words[~inside], wanted[~inside]).predict(words[inside])
-        scores[inside] = found.reshape(int(inside.sum()), -1)
-    return words_of(str(text.name), tfidf, _ridge(words, wanted), _LONGEST, _ENDING), scores
+    texts = text.str.slice(0, _LONGEST) + _ENDING
+    # The ending by itself is a second text that has it, should there be only one row.
+    terms = Terms.of([*spaced(texts, _LEARNED_FROM), _ENDING], _pattern(text))
+    counts, wanted = terms.counts(texts.tolist()), _as_columns(labels)
+    idf = np.log((1 + len(text)) / (1 + np.bincount(counts.indices))) + 1
+    weights, scores = weighed(counts, idf), np.zeros(wanted.shape)
+    for inside in (parts == part for part in np.unique(parts)):
+        slopes, intercepts = _ridge(weights[~inside], wanted[~inside])
+        scores[inside] = weights[inside] @ slopes + intercepts
+    reading = _LONGEST, _ENDING, terms.pattern, terms.words.tolist(), idf
+    return Words(str(text.name), *reading, *_ridge(weights, wanted), terms.pairs.to_numpy()), scores

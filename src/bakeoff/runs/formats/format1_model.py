@@ -13,7 +13,6 @@ from bakeoff.model.estimator import FittedEstimator
 from bakeoff.model.features import operations as ops
 from bakeoff.model.features.encodings import Encoding, Ranks, Standard
 from bakeoff.model.features.steps import operation_of
-from bakeoff.model.features.words import words_of
 from bakeoff.model.schema import Schema
 from bakeoff.model.spec import Blueprint, Fit, Model, assemble
 from bakeoff.recipe import Derive, Preprocess
@@ -119,9 +118,16 @@ def _features(old: Any) -> ops.Features:
         sources = [[column.name] for column in old.rated_] + [list(pair) for pair in old.pairs_]
         operations += _rates(old.rates_, sources)
     for name, words in old.words_.items():
-        fitted = words.vectorizer_, words.model_
-        operations.append(words_of(name, *fitted, _LONGEST_TEXT, _TEXT_ENDING))
+        operations.append(words_of(name, words.vectorizer_, words.model_))
     return ops.Features(fills, operations, [ops.Feature(**vars(f)) for f in old.features_])
+
+
+def words_of(column: str, tfidf: Any, ridge: Any) -> ops.Words:
+    words = tfidf.get_feature_names_out().tolist()
+    reading = _LONGEST_TEXT, _TEXT_ENDING, tfidf.token_pattern, words, tfidf.idf_
+    return ops.Words(
+        column, *reading, np.atleast_2d(ridge.coef_).T, np.atleast_1d(ridge.intercept_)
+    )
 
 
 def _encoding(view: Any) -> Encoding:
