@@ -17,9 +17,12 @@ from harness import BAKEOFF, measure
 from sklearn import metrics
 from sklearn.model_selection import train_test_split
 from tables import SHARED
+from texts import TEXTS
 
 # Most rows of maternal_health are copies, so a random split would reward memory.
 SUITE = pd.read_csv(SHARED / "suite" / "index.csv", index_col="name").drop("maternal_health")
+ALL = pd.DataFrame({name: (task, "y") for name, (task, _) in TEXTS.items()}, ["task", "target"]).T
+ALL = pd.concat([SUITE[ALL.columns], ALL])
 METRICS = {"binary": "roc_auc", "multiclass": "log_loss", "regression": "rmse"}
 EFFORTS, PEERS = ["quick", "normal", "high"], ["default", "best_v150"]
 PEER = ["torch==2.13.0", "autogluon.tabular[lightgbm,catboost,xgboost,fastai]==1.6.3"]
@@ -35,16 +38,16 @@ def peer_python(work: Path) -> Path:
 
 
 def split(name: str, seed: int) -> list[pd.DataFrame]:
-    task, target = SUITE.loc[name, ["task", "target"]]
-    table = pd.read_csv(SHARED / "suite" / f"{name}.csv.gz").dropna(subset=target)
+    task, target = ALL.loc[name]
+    table = TEXTS[name][1]() if name in TEXTS else pd.read_csv(SHARED / "suite" / f"{name}.csv.gz")
+    table = table.dropna(subset=target)
     strata = None if task == "regression" else table[target]
     return train_test_split(table, test_size=0.3, random_state=seed, stratify=strata)
 
 
-def ours(effort: str, train: Path, test: Path, name: str) -> dict:
+def ours(effort: str, train: Path, test: Path, task: str, target: str) -> dict:
     import bakeoff
 
-    task, target = SUITE.loc[name, ["task", "target"]]
     out, metric = train.with_name(effort), METRICS[task]
     options = ["--target", target, "--metric", metric, "--effort", effort, "--json"]
     took = measure(*BAKEOFF, "run", train, "--test", test, "--out", out, *options)
@@ -58,8 +61,7 @@ def ours(effort: str, train: Path, test: Path, name: str) -> dict:
     return figures | {"held": held.mean(), "least": thirds.min(), "most": thirds.max()}
 
 
-def autogluon(preset: str, train: Path, test: Path, name: str, work: Path) -> dict:
-    task, target = SUITE.loc[name, ["task", "target"]]
+def autogluon(preset: str, train: Path, test: Path, task: str, target: str, work: Path) -> dict:
     script, out = Path(__file__).resolve().with_name("peer_fit.py"), train.with_name("said.csv")
     took = measure(peer_python(work), script, preset, train, test, target, out, task)
     said = pd.read_csv(out)
@@ -79,7 +81,7 @@ def show(results: pd.DataFrame) -> None:
     for figure in ("error", "seconds", "held", "least", "most"):
         if figure in wide:
             print(figure, wide[figure].dropna(how="all").round(4).to_string(), "", sep="\n")
-    kind = np.where(SUITE["task"][wide.index] == "regression", "amounts", "classes")
+    kind = np.where(ALL["task"][wide.index] == "regression", "amounts", "classes")
     tools = set(results["tool"])
     for effort, peer in ((e, p) for e in EFFORTS for p in PEERS if {e, p} <= tools):
         logs = np.log(
@@ -94,7 +96,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True, help="holds the peer's environment")
     parser.add_argument("--log", type=Path, required=True, help="one JSON line per measurement")
     parser.add_argument("--tools", nargs="+", default=EFFORTS + PEERS, choices=EFFORTS + PEERS)
-    parser.add_argument("--tables", nargs="+", default=list(SUITE.index), choices=SUITE.index)
+    parser.add_argument("--tables", nargs="+", default=list(SUITE.index), choices=ALL.index)
     parser.add_argument("--seed", type=int, default=0, help="seed of the 70/30 split")
     options = parser.parse_args()
     options.log.touch()
@@ -109,9 +111,9 @@ def main() -> None:
                 if any((line["table"], line["tool"]) == (name, tool) for line in lines):
                     continue
                 if tool in EFFORTS:
-                    found = ours(tool, *paths, name)
+                    found = ours(tool, *paths, *ALL.loc[name])
                 else:
-                    found = autogluon(tool, *paths, name, options.work.resolve())
+                    found = autogluon(tool, *paths, *ALL.loc[name], options.work.resolve())
                 lines.append({"table": name, "tool": tool, "seed": options.seed} | found)
                 with options.log.open("a") as log:
                     print(json.dumps(lines[-1]), file=log)
