@@ -132,6 +132,11 @@ STUDIES = {
         plots(1, 1)[:40],
         {"target": {"column": "crop"}, "split": {"test_size": 0.2}, "search": {"effort": "quick"}},
     ),
+    "pairs_of_words": (
+        members(300, 4)[["comment", "discount", "left"]],
+        members(40, 5)[["comment", "discount"]],
+        {"target": {"column": "left"}, "search": {"models": ["logistic_regression"]}},
+    ),
     "steps": (
         members(500, 2),
         members(40, 3),
