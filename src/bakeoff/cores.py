@@ -3,13 +3,15 @@
 NumPy and Arrow release the GIL for such work. Results never depend on the number of cores.
 """
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 import joblib
+import numpy as np
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -41,6 +43,36 @@ def spread(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> 
     if _cores.get() == 1 or not is_worth_spreading(rows):
         return [work(item) for item in items]
     return _in_threads(work, list(items))
+
+
+def spread_as_needed(
+    work: Callable[[Item], Result], items: Iterable[Item], rows: int
+) -> Iterator[Result]:
+    """For a caller that may stop early: no more than one item per core is worked on in vain."""
+    left = iter(items)
+    while some := list(itertools.islice(left, _cores.get() if is_worth_spreading(rows) else 1)):
+        yield from spread(work, some, rows)
+
+
+def by_block(work: Callable[[slice], np.ndarray], rows: int) -> np.ndarray:
+    """For work in which no row depends on another."""
+    blocks = [slice(at, at + _FEW_ROWS) for at in range(0, max(rows, 1), _FEW_ROWS)]
+    return np.concatenate(spread(work, blocks, rows))
+
+
+def side_by_side(
+    first: Callable[[], Item], second: Callable[[], Result], rows: int
+) -> tuple[Item, Result]:
+    """Two independent steps at once. Each may still spread its own work."""
+    if _cores.get() == 1 or not is_worth_spreading(rows):
+        return first(), second()
+    return _at_once(first, second)
+
+
+def _at_once(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
+    with ThreadPoolExecutor(1) as thread:
+        other = thread.submit(copy_context().run, second)
+        return first(), other.result()
 
 
 def _in_threads(work: Callable[[Item], Result], items: list[Item]) -> list[Result]:

@@ -168,12 +168,14 @@ def nearest(
         else:
             best = np.argpartition(np.ascontiguousarray(block.T), -most)[:, -most:]
             other, row = best.ravel(), np.repeat(np.arange(len(rows)), most)
-        return row, other + at, block[other, row]
+        return row.astype(np.int16), other + at, block[other, row]  # for a radix sort
 
     first, size = likelier(0, None), len(columns[0].bins)
     least = first[2].reshape(-1, most).min(axis=1)
     found = [first, *spread(lambda at: likelier(at, least), range(_BLOCK, size, _BLOCK), size)]
     row, other, weight = map(np.concatenate, zip(*found, strict=True))
-    order = np.lexsort((-weight, row))
-    kept = order[row[order].searchsorted(np.arange(len(rows)))[:, None] + np.arange(most)]
+    by_row = np.split(np.argsort(row, kind="stable"), np.cumsum(np.bincount(row))[:-1])
+    kept = np.array(
+        spread(lambda own: own[np.argsort(-weight[own], kind="stable")[:most]], by_row, size)
+    )
     return other[kept], weight[kept]

@@ -1,6 +1,7 @@
 """Decide, from the training rows, which columns are features and what type each has."""
 
 import contextlib
+import itertools
 import re
 from dataclasses import dataclass, field, replace
 
@@ -16,6 +17,7 @@ from bakeoff.audit.ids import judge_codes, named_like_id
 from bakeoff.audit.leaks import is_table_of_texts
 from bakeoff.audit.monotone import against_the_rows, check_derived, with_monotone
 from bakeoff.audit.rows import WEIGHT, Problem
+from bakeoff.cores import spread
 from bakeoff.errors import InputError, count, listing, quote
 from bakeoff.findings import Finding
 from bakeoff.model.features import signal
@@ -168,7 +170,8 @@ def audit_rows(
         typed.assign(**read_columns(rows, bystanders)), columns, bystanders, alone, known
     )
     findings += filter(None, find_doubts(evidence, problem, study, list(rows.columns)))
-    findings += [f for c in columns for f in _column_findings(rows[c.name], typed[c.name], c)]
+    each = ((rows[c.name], typed[c.name], c) for c in columns)
+    findings += itertools.chain(*spread(lambda x: _column_findings(*x), each, len(rows)))
     findings += _many_valued(columns)
     names = [column.name for column in columns]
     ids = [

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from bakeoff.cores import spread
 from bakeoff.model.features import signal
 from bakeoff.model.features.words import fit_words
 from bakeoff.recipe import Kind
@@ -117,13 +118,14 @@ def judge_codes(
     """The ids, each with its evidence; and the types of columns that only look like codes."""
     some = slice(None, None, len(table) // _SAMPLE + 1)
     firsts = np.unique(known.unit if known.group is None else known.row, return_index=True)[1]
-    reasons, kinds, every = {}, {}, known.take(some)
-    for name in table.columns:
-        column, rows = table[name], every
+    every = known.take(some)
+
+    def judged(column: pd.Series) -> tuple[str | None, Kind | None]:
+        name, rows = str(column.name), every
         sample = cells.spaced(column, _SAMPLE)
         plain = plain_numbers(sample) if cells.is_text(sample) else None
         if plain is not None and np.any(plain % 1 > 0):  # an amount
-            continue
+            return None, None
         sample = sample.reset_index(drop=True)
         if len(firsts) < len(column) and 0.95 < column.nunique() / len(firsts) < 1.02:
             column = column.iloc[firsts]  # copies of a row may share its id
@@ -133,10 +135,14 @@ def judge_codes(
         different, cases = sample.nunique(), len(column)
         unique = different >= 0.9 * len(sample) and (cases >= _FEWEST or named_like_id(name))
         if not unique and not (cells.is_text(column) and different > FEW_LEVELS):
-            continue
+            return None, None
         guessed = guess_kind(sample)
         unique = unique and column.nunique() >= (0.98 if guessed == "number" else 0.95) * cases
-        why, kind = _judge(sample, guessed, unique, rows)
+        return _judge(sample, guessed, unique, rows)
+
+    reasons, kinds = {}, {}
+    found = spread(judged, (column for _, column in table.items()), len(table))
+    for name, (why, kind) in zip(table.columns, found, strict=True):
         if why and name not in kept:
             reasons[name] = why
         elif kind:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from bakeoff.audit.experiment import Bench
 from bakeoff.errors import quote
@@ -15,7 +16,7 @@ _MADE_UP = 0.15  # of a class's rows
 
 def _copied(known: Observations, label: int) -> tuple[float, float] | None:
     """The share of the class's rows that are copies, and its share of the rows without them."""
-    first = np.unique(known.unit, return_index=True)[1]
+    first = ~pd.Index(known.unit).duplicated()
     own, distinct = known.label == label, known.label[first] == label
     copies, usual = 1 - distinct.sum() / own.sum(), 1 - (~distinct).sum() / (~own).sum()
     rarer = distinct.sum() < np.bincount(known.label[first]).max()

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bakeoff.audit.kin import find_kin, joined_with
 from bakeoff.audit.repeats import find_repeats
+from bakeoff.cores import side_by_side
 from bakeoff.errors import count
 from bakeoff.findings import Finding
 from bakeoff.recipe import Split
@@ -56,15 +57,21 @@ def find_ties(cells: pd.DataFrame, notation: Notation, split: Split) -> Ties:
     own = np.arange(len(cells))
     if split.related == "mixed":
         return Ties(own, own, own)
-    alike, flatters = find_repeats(cells)
+    # A split in time asks how the model does later, on the same customers as much as on others.
+    in_time = split.time and not split.related
+    found, repeats = side_by_side(
+        lambda: None if in_time else find_kin(cells, notation),
+        lambda: find_repeats(cells),
+        len(cells),
+    )
+    alike, flatters = repeats
     common = np.bincount(alike)[alike] > max(_COMMON_ROWS, _COMMON * len(own))
 
     def singly(numbers: np.ndarray) -> np.ndarray:
         return np.asarray(pd.factorize(np.where(common, len(own) + own, numbers))[0])
 
     copies = singly(alike) if flatters else own
-    # A split in time asks how the model does later, on the same customers as much as on others.
-    if (split.time and not split.related) or not (found := find_kin(cells, notation)):
+    if not found:
         return Ties(copies, copies, copies)
     kin = joined_with(singly(found.units), copies)
     mostly_copies = len(own) - copies.max() > (len(own) - kin.max()) / 2

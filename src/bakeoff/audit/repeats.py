@@ -5,12 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from bakeoff.cores import spread_as_needed
 from bakeoff.table.values import cells
 from bakeoff.table.values.numbers import read_numbers
-
-
-def fingerprints(typed: pd.DataFrame) -> np.ndarray:
-    return pd.util.hash_pandas_object(typed, index=False).to_numpy()
 
 
 def _is_tag(column: pd.Series, codes: np.ndarray, keys: pd.Index) -> bool:
@@ -50,11 +47,12 @@ def _repeats(table: pd.DataFrame, *, skip_tags: bool) -> tuple[np.ndarray, bool,
     rows, used, tags = len(table), [], []
 
     def coded() -> Iterable[np.ndarray]:
-        for name, column in table.items():
-            codes, keys = cells.keyed(column)
+        columns = [column for _, column in table.items()]
+        keyed = spread_as_needed(cells.keyed, columns, rows)
+        for column, (codes, keys) in zip(columns, keyed, strict=True):
             skipped = _is_tag(column, codes, keys) and (skip_tags or len(keys) == rows)
             if skipped:
-                tags.append(name)
+                tags.append(column.name)
             else:
                 used.append(codes)
                 yield codes

@@ -8,12 +8,13 @@ from sklearn.model_selection import train_test_split
 
 from bakeoff.audit.kin import joined_with
 from bakeoff.audit.relatives import Relatives, find_ties
+from bakeoff.cores import side_by_side
 from bakeoff.errors import InputError, count, quote
 from bakeoff.findings import Finding
 from bakeoff.recipe import Recipe, Split
 from bakeoff.table.read.source import Reading
 from bakeoff.task.classes import Classes
-from bakeoff.task.observations import Observations
+from bakeoff.task.observations import Observations, numbered
 
 TEST_SIZE = 0.2
 RARE = 10
@@ -23,7 +24,9 @@ Sides = tuple[np.ndarray, np.ndarray]
 
 def unit_strata(units: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Number the units in order of appearance, and give each the rarest class that it holds."""
-    numbers = pd.factorize(units)[0]
+    numbers = numbered(units)
+    if numbers.max() + 1 == len(numbers):
+        return numbers, labels.astype(int)
     rarest_last = np.argsort(-np.bincount(labels)[labels], kind="stable")
     strata = np.empty(numbers.max() + 1, dtype=int)
     strata[numbers[rarest_last]] = labels[rarest_last]
@@ -31,7 +34,9 @@ def unit_strata(units: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def rows_of(chosen: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-    """The rows of the chosen units, in the order of the choice."""
+    """The rows of the chosen units, in the order of the choice. `unit_strata` numbered them."""
+    if numbers.max() + 1 == len(numbers):
+        return chosen
     place = np.full(numbers.max() + 1, -1)
     place[chosen] = np.arange(len(chosen))
     rows = np.flatnonzero(place[numbers] >= 0)
@@ -123,13 +128,19 @@ def split_rows(
     split, own, given = recipe.split, np.arange(len(rows)), rows.row >= reading.rows
     share = TEST_SIZE if split.test_size is None else split.test_size
     seed = recipe.seed if split.seed is None else split.seed
-    ties = find_ties(cells, reading.notation, split)
+    literal = split.is_literal
+    by_rows = share and rows.time is None and rows.group is None and not given.any()
+    by_rows = by_rows and (split.shuffle is not False or literal)
+    ties, plain = side_by_side(
+        lambda: find_ties(cells, reading.notation, split),
+        lambda: _at_random(own, rows.label, split, share, seed) if by_rows else None,
+        len(own),
+    )
     units = ties.units
     if rows.group is not None:
         units = rows.group if rows.time is not None else joined_with(rows.group, units)
     elif rows.time is not None and split.related == "together":
         rows = replace(rows, group=units)
-    literal = split.is_literal
     if given.any():
         _refuse_overlap(replace(rows, group=rows.group if split.group else None), given, split)
         apart = split.related == "together" and np.isin(units, units[given])
@@ -138,12 +149,12 @@ def split_rows(
         train, test = own, own[:0]
     elif rows.time is not None:
         train, test = _by_time(rows, rows.time, split, share, seed)
-    elif rows.group is not None or (split.shuffle is False and not literal):
+    elif plain is None:
         train, test = _at_random(units, rows.label, split, share, seed)
+    elif literal or units.max() + 1 == len(own):
+        train, test = plain
     else:
-        train, test = _at_random(own, rows.label, split, share, seed)
-        if not literal and units.max() + 1 < len(own):
-            train, test = _around_rows(units, rows.label, (train, test))
+        train, test = _around_rows(units, rows.label, plain)
     findings, relatives, kin = list[Finding](), None, units
     if rows.time is None and rows.group is None:
         findings += ties.told(train, test)

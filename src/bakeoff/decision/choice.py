@@ -46,6 +46,12 @@ def _for_all_rows(trial: Trial, rows: int) -> Candidate:
     return replace(trial.candidate, params=trial.candidate.params | params, stops_early=False)
 
 
+def _metrics(rule: Rule, predictions: Predictions, scorer: Scorer) -> dict[str, float | None]:
+    truth, own = out_of_fold(predictions, scorer)
+    values = measure(score(truth, rule.forecast(own, truth.task, truth.stakes), rule.threshold))
+    return {key: None if np.isnan(v[0]) else float(v[0]) for key, v in values.items()}
+
+
 def choose(
     trials: list[Trial],
     predictions: dict[str, Predictions],
@@ -58,12 +64,15 @@ def choose(
     table = leaderboard(trials, scorer, predictions if recipe.search.models is None else {})
     named = picks(table, trials)
     ran = [row.model for row in table if row.folds and row.status in ("finished", "dropped")]
-    rules = {
-        name: choose_rule(
-            predictions[name], scorer, calibrate=not by_name[name].candidate.is_baseline
-        )
-        for name in ran
-    }
+    shared = set.intersection(*(set(predictions[name]) for name in ran))
+
+    def judged(name: str) -> tuple[Rule, dict[str, float | None]]:
+        own, calibrate = predictions[name], not by_name[name].candidate.is_baseline
+        rule = choose_rule(own, scorer, calibrate=calibrate)
+        return rule, _metrics(rule, {fold: own[fold] for fold in shared}, scorer) if shared else {}
+
+    found = dict(zip(ran, scorer.each(judged, ran), strict=True))
+    rules = {name: rule for name, (rule, _) in found.items()}
 
     def design(name: str) -> Design:
         params = by_name[name].candidate.params
@@ -78,12 +87,6 @@ def choose(
     others = [
         n for n in ran if every_model and n != winner and not by_name[n].candidate.is_baseline
     ]
-    shared = set.intersection(*(set(predictions[name]) for name in ran))
-    metrics = {}
-    for name, rule in rules.items() if shared else ():
-        truth, own = out_of_fold({fold: predictions[name][fold] for fold in shared}, scorer)
-        values = measure(score(truth, rule.forecast(own, truth.task, truth.stakes), rule.threshold))
-        metrics[name] = {key: None if np.isnan(v[0]) else float(v[0]) for key, v in values.items()}
     return Choice(
         winner,
         named,
@@ -91,7 +94,7 @@ def choose(
         [design(name) for name in (winner, *others)],
         {name: rule for name, rule in rules.items() if by_name[name].candidate.is_baseline},
         {t.name: _fit_cost(t) for t in trials if t.fit_rows and t.scores},
-        metrics,
+        {name: metrics for name, (_, metrics) in found.items() if metrics},
         findings
         + rule_findings(rules[winner], *out_of_fold(predictions[winner], scorer), scorer.goal),
     )

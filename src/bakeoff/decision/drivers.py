@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from bakeoff.cores import spread
 from bakeoff.decision.effects import Effect, find_effects
 from bakeoff.decision.probing import by_source, inputs_of, main_columns, shuffled
 from bakeoff.model.spec import Model
@@ -76,8 +77,9 @@ def _segments(
 ) -> list[Segment]:
     """Per column, the value or quarter whose errors stand out most from chance."""
     weights = np.ones(len(wrong)) if truth.weights is None else truth.weights
-    found, overall = [], np.average(wrong, weights=weights)
-    for column in (column for column in columns if column.kind != "text"):
+    overall = np.average(wrong, weights=weights)
+
+    def worst(column: Column) -> Segment | None:
         values = frame[column.name].to_numpy()
         parts = values
         if not column.has_levels and frame[column.name].nunique() > 6:
@@ -88,7 +90,7 @@ def _segments(
         means = np.bincount(codes, wrong * weights) / np.bincount(codes, weights)
         excess = (means - overall) * np.sqrt(sizes) * (sizes >= _SEGMENT_ROWS)
         if excess.max() <= 2 * wrong.std():
-            continue
+            return None
         rows = np.flatnonzero(codes == excess.argmax())
         span = " to ".join(
             dict.fromkeys(map(column.show, (values[rows].min(), values[rows].max())))
@@ -96,13 +98,12 @@ def _segments(
         own, mean = score(truth.take(rows), scores[rows], None), float(means[excess.argmax()])
         if isinstance(truth.task.target, Classes):
             auc = float(METRICS["roc_auc"](own)[0])
-            found.append(
-                Segment(column.name, span, len(rows), mean, None if np.isnan(auc) else auc)
-            )
-        else:
-            bias = float(own.mean(own.predicted - own.truth.labels)[0])
-            found.append(Segment(column.name, span, len(rows), mean, None, bias))
-    return sorted(found, key=lambda segment: -segment.wrong)[:6]
+            return Segment(column.name, span, len(rows), mean, None if np.isnan(auc) else auc)
+        bias = float(own.mean(own.predicted - own.truth.labels)[0])
+        return Segment(column.name, span, len(rows), mean, None, bias)
+
+    found = spread(worst, (column for column in columns if column.kind != "text"), len(frame))
+    return sorted(filter(None, found), key=lambda segment: -segment.wrong)[:6]
 
 
 def _sample(truth: Truth, most: int) -> tuple[np.ndarray, Truth]:

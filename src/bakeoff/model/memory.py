@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.bundle import Array
+from bakeoff.cores import by_block
 from bakeoff.table.values import cells
 from bakeoff.table.values.columns import Column
 
@@ -37,9 +38,14 @@ def row_marks(
     typed: pd.DataFrame, columns: Sequence[Column], ids: Sequence[pd.Series]
 ) -> np.ndarray:
     """Half of each mark is for the features and half for the ids."""
-    own = {c.name: typed[c.name] if c.kind == "text" else _single(typed[c.name]) for c in columns}
-    named = {str(at): id_text(column) for at, column in enumerate(ids)}
-    return np.asarray(_hashed(own, len(typed)) << _HALF | _hashed(named, len(typed)) * bool(ids))
+
+    def marks(rows: slice) -> np.ndarray:
+        some = typed.iloc[rows].reset_index(drop=True)
+        own = {c.name: some[c.name] if c.kind == "text" else _single(some[c.name]) for c in columns}
+        named = {str(at): id_text(column.iloc[rows]) for at, column in enumerate(ids)}
+        return np.asarray(_hashed(own, len(some)) << _HALF | _hashed(named, len(some)) * bool(ids))
+
+    return by_block(marks, len(typed))
 
 
 def _among(marks: np.ndarray, ordered: np.ndarray, shift: np.uint64) -> np.ndarray:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bakeoff.audit.repeats import fingerprints
 from bakeoff.bundle import jsonable
 from bakeoff.decision.evidence import probabilities_in
 from bakeoff.decision.intervals import Bootstrap, Forecast
@@ -16,6 +15,7 @@ from bakeoff.options import flat
 from bakeoff.runs.stored import StoredRun
 from bakeoff.table.names import match_columns
 from bakeoff.table.values import cells
+from bakeoff.table.values.cells import row_hashes
 from bakeoff.task.metrics import METRICS, score
 from bakeoff.task.observations import Observations
 
@@ -49,7 +49,7 @@ def _same_rows(first: pd.DataFrame, second: pd.DataFrame) -> np.ndarray:
     if len(kept) < 2:
         return np.full(len(second), -1)
     marks = (
-        pd.Series(fingerprints(pd.DataFrame(np.column_stack(side))))
+        pd.Series(row_hashes(pd.DataFrame(np.column_stack(side))))
         for side in zip(*kept, strict=True)
     )
     earlier, later = (pd.MultiIndex.from_arrays([m, m.groupby(m).cumcount()]) for m in marks)

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.audit.columns import BY_THE_AUDIT
-from bakeoff.audit.repeats import fingerprints
 from bakeoff.batch.checks import LEANED_ON, MOST_STRAYS
 from bakeoff.decision.intervals import Forecast
 from bakeoff.decision.summary import Test
@@ -17,6 +16,7 @@ from bakeoff.model.spec import Model
 from bakeoff.runs.stored import StoredRun
 from bakeoff.table.names import match_columns
 from bakeoff.table.values import cells
+from bakeoff.table.values.cells import row_hashes
 from bakeoff.table.values.columns import Column, Notation
 from bakeoff.task.observations import Observations
 
@@ -129,9 +129,7 @@ class Replay:
         same = [name for name in self.spelt if name not in self.given_up] or [
             c.name for c in self.model.schema.columns
         ]
-        return fingerprints(self.typed[same]), fingerprints(
-            _both_sides(self.live, "features", same)
-        )
+        return row_hashes(self.typed[same]), row_hashes(_both_sides(self.live, "features", same))
 
     @cached_property
     def added(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A trial is one candidate's record on the folds. The scorer turns its predictions into scores."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from bakeoff.cores import Item, Result, spread
 from bakeoff.model.design import Candidate, Rule
 from bakeoff.recipe import Goal
 from bakeoff.search.folds import Fold
@@ -97,6 +99,10 @@ class Scorer:
     def overlap(self) -> float:
         return float(np.mean([len(fold.check) / len(fold.fit) for fold in self.folds]))
 
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """Judge several models or folds at once. A user's metric may not bear threads."""
+        return spread(work, items, 0 if self.truth.task.own else len(self.truth.labels))
+
     def pooled(self, predictions: Predictions, folds: list[int]) -> tuple[Truth, np.ndarray]:
         rows = np.concatenate([self.folds[fold].check for fold in folds])
         return self.truth.take(rows), np.concatenate([predictions[fold] for fold in folds])
@@ -146,13 +152,14 @@ class Scorer:
         self, predictions: Predictions, folds: list[int], *, calibrate: bool = True
     ) -> dict[int, float | None]:
         """Where the metric needs a rule, a fold takes it from its siblings."""
-        scores: dict[int, float | None] = {}
-        for fold in folds:
+
+        def scored(fold: int) -> float | None:
             others = (self.needs_a_rule and self.siblings(fold, predictions)) or [fold]
             rule = self.judging_rule(*self.pooled(predictions, others), calibrate=calibrate)
             value = self.value(*self.pooled(predictions, [fold]), rule)
-            scores[fold] = None if np.isnan(value) else value
-        return scores
+            return None if np.isnan(value) else value
+
+        return dict(zip(folds, self.each(scored, folds), strict=True))
 
     def block_scores(
         self, truth: Truth, scores: dict[str, np.ndarray], clusters: np.ndarray | None = None
@@ -162,12 +169,13 @@ class Scorer:
         units = order if clusters is None else clusters[order]
         parts = pd.factorize(units)[0] % _BLOCKS
         blocks = [order[parts == part] for part in range(parts.max() + 1)]
-        found = {}
-        for name, own in scores.items():
+
+        def scored(own: np.ndarray) -> np.ndarray:
             rule = self.judging_rule(truth, own)
             values = [self.value(truth.take(rows), own[rows], rule) for rows in blocks]
-            found[name] = self.metric.sign * np.array(values)
-        return found
+            return self.metric.sign * np.array(values)
+
+        return dict(zip(scores, self.each(scored, scores.values()), strict=True))
 
     def chance_by_rows(self, first: Predictions, second: Predictions) -> float:
         """The p-value of their difference on blocks of rows, with each cluster in one block."""

@@ -112,8 +112,11 @@ def sweep(scores: np.ndarray, first: np.ndarray, weights: np.ndarray) -> tuple[n
     Returns those scores, highest first, and running sums (from 0) of the weights times `first`
     and times `1 - first`.
     """
-    order = np.argsort(-scores, kind="stable")
-    ends = np.flatnonzero(np.append(np.diff(scores[order]) != 0, True))
+    order = np.argsort(-scores)
+    steps = np.diff(scores[order]) != 0
+    ends = np.flatnonzero(np.append(steps, True))
+    if len(ends) < len(order):  # ties in the order of their rows, quicker than by a stable sort
+        order = np.sort(np.append(0, steps.cumsum()) * len(order) + order) % len(order)
     ordered = np.take(weights, order, axis=1)
     inside = ordered * first[order]
     sums = np.zeros((2, len(weights), len(ends) + 1))

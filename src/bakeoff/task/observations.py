@@ -10,6 +10,17 @@ from bakeoff.task.base import Task
 from bakeoff.task.metrics import Truth
 
 _FEWEST_CLUSTERS = 3
+_DENSE = 20
+
+
+def numbered(units: np.ndarray) -> np.ndarray:
+    """Whole numbers, counted anew in order of appearance. Most tables have one row per unit."""
+    if len(units) and 0 <= units.min() <= units.max() < _DENSE * len(units):
+        seen = np.zeros(units.max() + 1, dtype=bool)
+        seen[units] = True
+        if np.count_nonzero(seen) == len(units):
+            return np.arange(len(units))
+    return pd.factorize(units)[0]
 
 
 def strata_of(outcome: np.ndarray) -> np.ndarray:
@@ -85,7 +96,7 @@ class Observations:
 
     def clusters(self) -> np.ndarray:
         """Rows that rise and fall together: a group, a block of time, or copies of one row."""
-        clusters = pd.factorize(self.unit)[0]
+        clusters = numbered(self.unit)
         if self.time is not None and self.group is None:
             moments, period = np.unique(self.time, return_inverse=True)
             blocks = min(len(moments), max(round(len(moments) ** 0.5), 8))
@@ -95,7 +106,7 @@ class Observations:
 
 def rows_per_case(labels: np.ndarray, clusters: np.ndarray) -> float:
     """So many rows tell as much as one: the mean size of the clusters, as far as labels agree."""
-    clusters = pd.factorize(clusters)[0]
+    clusters = numbered(clusters)
     sizes, inside = np.bincount(clusters), labels == np.bincount(labels).argmax()
     if len(sizes) == len(labels) or inside.all():
         return 1

@@ -30,7 +30,9 @@ class Pooling:
         mixed = sum(
             w * np.log(s + (self.floor or 0)) for w, s in zip(self.weights, scores, strict=True)
         )
-        return softmax(mixed + np.array(self.biases), axis=1)
+        # NumPy is slow along a short last axis.
+        by_class = np.ascontiguousarray(np.transpose(mixed + np.array(self.biases)))
+        return np.ascontiguousarray(softmax(by_class, axis=0).T)
 
 
 def fit_pooling(

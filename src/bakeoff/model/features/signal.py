@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bakeoff.task.observations import Observations
+from bakeoff.task.observations import Observations, numbered
 
 PARTS = 5
 _BINS = 24
@@ -12,7 +12,7 @@ MAIN_CLASSES = 10
 
 def parts_of(units: np.ndarray, parts: int = PARTS) -> np.ndarray:
     """Deal whole units into a few parts, for cross-fitting. A lone unit is dealt row by row."""
-    numbers = pd.factorize(units)[0]
+    numbers = numbered(units)
     numbers = numbers if numbers.any() else np.arange(len(units))
     return np.random.default_rng(0).permutation(numbers.max() + 1)[numbers] % parts
 
@@ -21,8 +21,8 @@ def main_classes(labels: np.ndarray, most: int = MAIN_CLASSES) -> np.ndarray:
     """Renumber the classes from 0, with all but the commonest few as one."""
     counts = np.bincount(labels)
     if np.count_nonzero(counts) > most:
-        labels = np.argsort(np.argsort(-counts, kind="stable"))[labels].clip(max=most - 1)
-    return np.unique(labels, return_inverse=True)[1]
+        return np.argsort(np.argsort(-counts, kind="stable"))[labels].clip(max=most - 1)
+    return np.asarray(np.cumsum(counts > 0)[labels] - 1)
 
 
 def tamed(amounts: np.ndarray) -> np.ndarray:

@@ -31,8 +31,7 @@ class Reading:
 
 
 def _digest(table: pd.DataFrame) -> str:
-    hashes = pd.util.hash_pandas_object(table, index=False)
-    return hashlib.sha256(hashes.to_numpy().tobytes()).hexdigest()
+    return hashlib.sha256(cells.row_hashes(table).tobytes()).hexdigest()
 
 
 def _appended(table: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api import types
 
-from bakeoff.cores import spread
+from bakeoff.cores import by_block, spread
 from bakeoff.errors import InputError, listing
 from bakeoff.table.names import match_columns
 
@@ -113,6 +113,13 @@ def from_frame(frame: pd.DataFrame) -> pd.DataFrame:
 def by_column(work: Callable[[pd.Series], pd.Series], frame: pd.DataFrame) -> pd.DataFrame:
     made = spread(work, (column for _, column in frame.items()), len(frame))
     return pd.DataFrame(dict(zip(frame.columns, made, strict=True)), copy=False)
+
+
+def row_hashes(frame: pd.DataFrame) -> np.ndarray:
+    return by_block(
+        lambda rows: pd.util.hash_pandas_object(frame.iloc[rows], index=False).to_numpy(),
+        len(frame),
+    )
 
 
 def as_cells(column: pd.Series) -> pd.Series:

@@ -125,9 +125,10 @@ def describe_columns(
     marks = {name: numbers.decimal_mark(digits) for name, (_, digits) in written.items()}
     shown = [mark for mark in marks.values() if mark]
     usual = max(".,", key=shown.count) if shown else "." if notation.plain else None
-    described = []
-    for name, kind in kinds.items():
-        column, raw = Column(name, kind), frame[name]
+
+    def described(raw: pd.Series) -> Column:
+        name = str(raw.name)
+        column = Column(name, kind := kinds[name])
         if kind == "number":
             quantity, digits = written[name]
             mark = marks[name] or notation.decimal or _likely_mark(quantity, digits, usual, shown)
@@ -141,8 +142,9 @@ def describe_columns(
         elif kind == "category":
             levels = cells.spellings(raw)
             column = replace(column, levels=levels.index.tolist(), labels=levels["label"].tolist())
-        described.append(column)
-    return described
+        return column
+
+    return spread(described, (raw for _, raw in frame.items()), len(frame))
 
 
 def _likely_mark(
