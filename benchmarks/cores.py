@@ -1,14 +1,18 @@
-"""How a million rows would go on 16 cores, simulated from the times of a run on one.
+"""How a million rows would go on 16 cores, simulated from the times of its tasks.
 
-Each batch of the pool's tasks is scheduled as the pool would. Whatever takes threads (a fit, or
-work by column or block) speeds up by Amdahl's law, with the share that it shows here on two.
+The product plans for 16 cores, but each task is run alone and timed. Each batch of tasks is then
+scheduled as the pool would. Whatever is offered threads (a fit, or work by column or block) speeds
+up by Amdahl's law, with the share that it shows here on two. The base is a plain run on one core,
+or the recorded one if that was quicker.
 """
 
+import argparse
+import copy
 import heapq
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 
 from harness import in_memory, mixed_table
 
@@ -23,6 +27,7 @@ STAGES = {
     "search": ["choice"],
     "final fit and test": ["model"],
 }
+_STEPS = 240  # a fit's parallel share divides evenly among any number of threads that it is offered
 
 
 def longest(seconds: list[float], workers: int) -> float:
@@ -33,88 +38,133 @@ def longest(seconds: list[float], workers: int) -> float:
 
 
 @dataclass
-class Task:
-    """A task of the pool, or a whole stage."""
+class Span:
+    """Some work's seconds as it ran, and how many of them the cores would save."""
 
     seconds: float = 0
-    threaded: list[tuple[list[float], float]] = field(default_factory=list)  # parts, and share
-    batches: list[list["Task"]] = field(default_factory=list)
+    saved: float = 0
+    made: dict = field(default_factory=dict)  # the seconds of each encoding that it made
 
-    def on(self, workers: int) -> float:
-        saved = sum(s * (sum(parts) - longest(parts, workers)) for parts, s in self.threaded)
-        for batch in self.batches:
-            each = [task.on(max(workers // len(batch), 1)) for task in batch]
-            saved += sum(task.seconds for task in batch) - longest(each, workers)
-        return self.seconds - saved
+    @property
+    def left(self) -> float:
+        return self.seconds - self.saved
 
 
 class Recorder:
-    """Its clock stands still while some work is done again, on two threads."""
+    """Its clock stands still while some work is done again."""
 
     def __init__(self) -> None:
-        self.now, self.repeating = threading.local(), 0.0
-        self.plain_run, self.plain_fit = Pool.run, estimator.fit_estimator
+        self.span, self.pooled, self.repeating, self.fits = Span(), Span(), 0.0, []
+        self.plain_fit, self.plain_once = estimator.fit_estimator, evaluator.FoldData._once
         Pool.run = lambda *arguments: self.run(*arguments)
+        evaluator.FoldData._once = lambda *arguments: self.once(*arguments)
         evaluator.fit_estimator = spec.fit_estimator = self.fit
-        cores.core_count, cores._in_threads = lambda jobs: 2, self.spread
+        cores._in_threads, cores._at_once = self.spread, self.at_once
 
-    def timed(self, work, *arguments, **options) -> tuple[object, float]:
+    def timed(self, work, *arguments) -> tuple[object, Span]:
+        outer, self.span = self.span, Span()
         started = time.perf_counter() - self.repeating
-        return work(*arguments, **options), time.perf_counter() - self.repeating - started
+        result, span, self.span = work(*arguments), self.span, outer
+        span.seconds = time.perf_counter() - self.repeating - started
+        return result, span
 
-    def task(self, work, *arguments, **options) -> tuple[object, Task]:
-        self.now.task = task = Task()
-        result, task.seconds = self.timed(work, *arguments, **options)
-        return result, task
+    def threaded(self, parts: list[float], threads: int, on_one, on_two) -> float:
+        """The share that spreads, by the better of two runs on each number of threads."""
+        two, one, again = (self.timed(work)[1].seconds for work in (on_two, on_one, on_two))
+        self.repeating += two + one + again
+        gain = 1 - min(two, again) / min(one, sum(parts))
+        share = min(max(gain / (1 - longest(parts, 2) / sum(parts)), 0), 1)
+        self.span.saved += share * (sum(parts) - longest(parts, threads))
+        return share
 
-    def note(self, parts: list[float], on_two) -> None:
-        two, most = self.timed(on_two)[1], sum(parts) - longest(parts, 2)
-        self.repeating += two
-        self.now.task.threaded.append((parts, min(max((sum(parts) - two) / most, 0), 1)))
+    def fit(self, candidate, rows, *arguments, threads=1, **options):
+        def on(count: int):
+            fresh = options | (
+                {"stop": copy.deepcopy(options["stop"])} if "stop" in options else {}
+            )
+            return partial(self.plain_fit, candidate, rows, *arguments, **fresh, threads=count)
 
-    def fit(self, candidate, *arguments, **options):
-        fitted, seconds = self.timed(self.plain_fit, candidate, *arguments, **options)
-        if seconds > 1:  # no shorter fit is offered threads
-            again = options | {"threads": 2}
-            if stop := options.get("stop"):
-                again["stop"] = type(stop[0])(stop[0].patience, float("inf")), stop[1]
-            parts = [seconds / 240] * 240
-            self.note(parts, lambda: self.plain_fit(candidate, *arguments, **again))
+        on_one, on_two = on(1), [on(2), on(2)]
+        fitted, span = self.timed(partial(self.plain_fit, candidate, rows, *arguments, **options))
+        if threads > 1:
+            parts = [span.seconds / _STEPS] * _STEPS
+            share = self.threaded(parts, threads, on_one, lambda: on_two.pop()())
+            self.fits.append((span.seconds, candidate.name, threads, share))
         return fitted
 
     def spread(self, work, items):
-        done = [self.timed(work, item) for item in items]
-        if len(done) > 1:
-            with ThreadPoolExecutor(2) as threads:
-                self.note([seconds for _, seconds in done], lambda: list(threads.map(work, items)))
+        def on_two() -> None:
+            with ThreadPoolExecutor(2) as pool:
+                list(pool.map(work, items))
+
+        threads = cores._cores.get()
+        with cores.on_cores(1):
+            done = [self.timed(work, item) for item in items]
+            if len(done) > 1:
+                parts = [span.seconds for _, span in done]
+                self.threaded(parts, threads, lambda: [work(item) for item in items], on_two)
         return [result for result, _ in done]
 
+    def at_once(self, *steps):
+        """They share the cores, so that neither is done sooner than an even share allows."""
+        results, spans = zip(*map(self.timed, steps), strict=True)
+        seconds = sum(span.seconds for span in spans)
+        self.span.saved += seconds - max(seconds / CORES, *(span.left for span in spans))
+        return results
+
+    def once(self, data, key, make):
+        """A task that needs what another of its batch makes has to wait as long."""
+        if key not in data._cache:
+            found, span = self.timed(self.plain_once, data, key, make)
+            self.span.saved += span.saved
+            self.span.made |= span.made | {key: span.left - sum(span.made.values())}
+            self.making[key] = span.made | {key: self.span.made[key]}
+            return found
+        for part, seconds in self.making.get(key, {}).items():
+            self.span.saved -= 0 if part in self.span.made else seconds
+            self.span.made[part] = seconds
+        return self.plain_once(data, key, make)
+
     def run(self, pool, work, tasks, *deadline):
-        batch: list[Task] = []
-        self.now.task.batches += [batch] * bool(tasks)
-
-        def recorded(shared, each):
-            result, task = self.task(work, shared, each)
-            batch.append(task)
-            return result
-
-        return self.plain_run(pool, recorded, tasks, *deadline)
+        self.making = {}
+        with cores.on_cores(1):
+            done = [self.timed(work, pool.shared, task) for task in tasks]
+        seconds = sum(span.seconds for _, span in done)
+        saved = seconds - longest([span.left for _, span in done], CORES)
+        print(
+            len(done),
+            round(seconds, 2),
+            round(seconds - saved, 2),
+            [round(s.left, 2) for _, s in done][:7],
+        )  # DEBUG
+        self.span.saved += saved
+        self.pooled.seconds += seconds
+        self.pooled.saved += saved
+        self.making = {}
+        return zip(tasks, (result for result, _ in done), strict=True)
 
 
 def main() -> None:
-    recipe, table = {"target": {"column": "y"}, "run": {"jobs": 1}}, mixed_table(1_000_000)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--amount", action="store_true", help="predict one of the numbers")
+    asked = parser.parse_args()
+    table, plain, data = mixed_table(asked.rows), {}, None
+    recipe = {"target": {"column": "x0" if asked.amount else "y"}, "run": {"jobs": 1}}
     in_memory(table[:500], recipe, "model")  # imports all that a run needs
-    recorder, stages, data = Recorder(), {}, None
     for name, outputs in STAGES.items():
-        data, stages[name] = recorder.task(in_memory, table, recipe, *outputs, done=data)
-    batches = [batch for stage in stages.values() for batch in stage.batches]
-    pooled = Task(sum(task.seconds for batch in batches for task in batch), batches=batches)
-    rows = {name: [stage] for name, stage in stages.items()}
-    for name, tasks in (
-        rows | {"all": list(stages.values()), "the pool's tasks": [pooled]}
-    ).items():
-        one, many = sum(task.seconds for task in tasks), sum(task.on(CORES) for task in tasks)
+        started, data = time.perf_counter(), in_memory(table, recipe, *outputs, done=data)
+        plain[name] = time.perf_counter() - started
+    recorder, rows, data, recipe["run"] = Recorder(), {}, None, {"jobs": CORES}
+    for name, outputs in STAGES.items():
+        data, span = recorder.timed(partial(in_memory, table, recipe, *outputs, done=data))
+        rows[name] = min(plain[name], span.seconds), span.left
+    rows["all"] = tuple(map(sum, zip(*rows.values(), strict=True)))
+    rows["the pool's tasks"] = recorder.pooled.seconds, recorder.pooled.left
+    for name, (one, many) in rows.items():
         print(f"{name:<20} {one:5.1f} s on one, {many:5.1f} s on {CORES}: {one / many:.1f} times")
+    for seconds, name, threads, share in sorted(recorder.fits, reverse=True)[:4]:
+        print(f"{name}: {seconds:.1f} s, offered {threads} threads, {share:.0%} of it spreads")
 
 
 if __name__ == "__main__":

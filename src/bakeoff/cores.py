@@ -16,7 +16,8 @@ import numpy as np
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_FEW_ROWS = 50_000
+_FEW_ROWS = 40_000
+_BLOCKS, _LEAST_BLOCK = 16, 10_000  # rows
 _cores = ContextVar("cores", default=1)  # a new thread starts with one, so nothing spreads twice
 
 
@@ -56,7 +57,10 @@ def spread_as_needed(
 
 def by_block(work: Callable[[slice], np.ndarray], rows: int) -> np.ndarray:
     """For work in which no row depends on another."""
-    blocks = [slice(at, at + _FEW_ROWS) for at in range(0, max(rows, 1), _FEW_ROWS)]
+    if not is_worth_spreading(rows):
+        return work(slice(None))
+    size = max(rows // _BLOCKS + 1, _LEAST_BLOCK)
+    blocks = [slice(at, at + size) for at in range(0, rows, size)]
     return np.concatenate(spread(work, blocks, rows))
 
 

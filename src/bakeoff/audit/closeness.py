@@ -109,14 +109,25 @@ def _numbers(column: pd.Series, notation: Notation) -> np.ndarray | None:
     return np.asarray(read_column(column, described), float)
 
 
+def _by_size(values: np.ndarray) -> np.ndarray:
+    """Bins of equal shares, and a last one for the gaps. One sort is quicker than a search each."""
+    rows = np.flatnonzero(~np.isnan(values))
+    rows = rows[np.argsort(values[rows])]
+    filled = values[rows]
+    starts = np.flatnonzero(filled != np.append(np.nan, filled[:-1]))
+    if len(starts) > _BINS:
+        starts = np.unique(filled.searchsorted(filled[np.arange(_BINS) * len(filled) // _BINS]))
+    bins = np.full(len(values), len(starts), dtype=np.int16)
+    bins[rows] = np.repeat(
+        np.arange(len(starts), dtype=np.int16), np.diff(starts, append=len(rows))
+    )
+    return bins
+
+
 def binned(column: pd.Series, notation: Notation) -> Binned | None:
     """None for a column that cannot tell: a constant, or a code that no two rows share."""
     if (values := _numbers(column, notation)) is not None:
-        filled = np.sort(values[~np.isnan(values)])
-        edges = np.unique(filled)
-        if len(edges) > _BINS:
-            edges = np.unique(filled[np.arange(_BINS) * len(filled) // _BINS])
-        bins = np.where(np.isnan(values), len(edges), edges.searchsorted(values, "right") - 1)
+        bins = _by_size(values)
     else:
         codes, keys = cells.keyed(column)
         if len(keys) == len(codes):

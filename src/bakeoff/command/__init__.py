@@ -37,6 +37,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # the imports alone would set off hundreds of collections
     # OpenMP's threads would otherwise hold a core for milliseconds at every wait.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    sys.modules["catboost.widget"] = None  # type: ignore[assignment]  # it would import IPython
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # spell out what the console cannot show
             stream.reconfigure(errors="backslashreplace")

@@ -11,7 +11,7 @@ from bakeoff.findings import Finding
 from bakeoff.model.learners.models import import_libraries
 from bakeoff.model.spec import Blueprint, FinalRows, Model, assemble, fits_of
 from bakeoff.search.evaluator import sample_rows
-from bakeoff.search.pool import open_pool
+from bakeoff.search.pool import has_strays, open_pool
 from bakeoff.task.observations import Observations
 
 _AT_ONCE = 2_000  # rows
@@ -60,13 +60,15 @@ def fit_models(
     # Slow fits go first, to keep the cores full.
     order = fits_of(sorted(candidates.values(), key=lambda c: -costs[c.name][0] / c.fits))
     with open_pool(final, jobs) as pool:
-        offered, alone = pool.threads(len(order)), len(order) == 1 and deadline == math.inf
-        done = pool.map(
+        offered = pool.threads(len(order))
+        alone = not (has_strays() or any(c.sets_its_own_threads for c in candidates.values()))
+        fitted = pool.map(
             lambda shared, each: shared.fit(
                 *each, deadline, each[0].threads(offered, undisturbed=alone)
             ),
             order,
         )
+        done = pool.map(lambda _, stored: stored(), fitted)
     fits = {(c.name, number): fit for (c, number), fit in zip(order, done, strict=True)}
     own = ([fits[c.name, number] for c, number in fits_of(b.design.candidates)] for b in blueprints)
     models = [assemble(b, final.features, each) for b, each in zip(blueprints, own, strict=True)]

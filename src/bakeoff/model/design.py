@@ -31,6 +31,13 @@ class Candidate:
         return offered if undisturbed or find_model(self.model).library != "lightgbm" else 1
 
     @property
+    def sets_its_own_threads(self) -> bool:
+        """The user's code or parameters may call LightGBM with another count than ours."""
+        nested = any(isinstance(value, dict) and "model" in value for value in self.params.values())
+        stated = "n_jobs" in find_model(self.model).overlaid({}, self.params)
+        return bool(self.source) or nested or stated
+
+    @property
     def takes_weights(self) -> bool:
         return own_takes_weights(self.source) if self.source else takes_weights(self.model)
 

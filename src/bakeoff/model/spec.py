@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -211,8 +212,11 @@ class FinalRows:
 
     def fit(
         self, candidate: Candidate, number: int, deadline: float = math.inf, threads: int = 1
-    ) -> Fit:
-        """`number` counts a candidate's fits."""
+    ) -> Callable[[], Fit]:
+        """`number` counts a candidate's fits.
+
+        Storing a fit calls its library on one thread, so that is left until no other fit runs.
+        """
         known, blueprint, encoding = self.known, self.blueprint, None
         settings: dict[str, Any] = {"deadline": deadline, "threads": threads, "categorical": []}
         settings["seed"] = (blueprint.design.seed + number) % 2**31
@@ -222,11 +226,23 @@ class FinalRows:
             outputs = self.features.outputs
             encoding = fit_encoding(candidate.encoded_as, outputs, self.matrix[known.repeats()])
             rows, settings = encoding.transform(self.matrix), settings | encoding.about(outputs)
-        try:
+        with _blamed(candidate):
             fitted = fit_estimator(candidate, rows, known, blueprint.task, **settings)
-            return encoding, fitted.stored(rows.shape[1])
-        except Exception as error:
-            raise InputError(f"{candidate.name} failed on all training rows: {error}") from error
+        width = rows.shape[1]
+
+        def stored() -> Fit:
+            with _blamed(candidate):
+                return encoding, fitted.stored(width)
+
+        return stored
+
+
+@contextmanager
+def _blamed(candidate: Candidate) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise InputError(f"{candidate.name} failed on all training rows: {error}") from error
 
 
 def fits_of(candidates: Sequence[Candidate]) -> list[tuple[Candidate, int]]:

@@ -77,7 +77,7 @@ class TableModel(BaseEstimator):
             raise InputError(f"There are {count(len(table), 'row')} but {len(labels):,} labels.")
         typed, known = _warned(blueprint.schema.read(table)).frame, Observations.of(labels)
         rows = FinalRows(blueprint, blueprint.design.candidates, typed, known)
-        fits = [rows.fit(*each) for each in fits_of(blueprint.design.candidates)]
+        fits = [rows.fit(*each)() for each in fits_of(blueprint.design.candidates)]
         model = assemble(blueprint, rows.features, fits)
         if model.recall:
             model = model.remembering(typed, known, model.scores_if_new(typed))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bakeoff.cores import on_cores, spread
+from bakeoff.cores import on_cores
 from bakeoff.errors import InputError
 from bakeoff.model.design import Candidate
 from bakeoff.model.estimator import FittedEstimator, fit_estimator
@@ -21,6 +21,7 @@ from bakeoff.model.learners.own import RAW, raw_frame
 from bakeoff.model.learners.stopping import Stopper
 from bakeoff.recipe import Preprocess
 from bakeoff.search.folds import Fold
+from bakeoff.table.values.cells import taken
 from bakeoff.table.values.columns import Column
 from bakeoff.task.base import Task
 from bakeoff.task.observations import Observations
@@ -124,7 +125,7 @@ class FoldData:
 
     def _prepared(self, sample: FoldSample) -> tuple[Any, ...]:
         fit, check = self.rows(sample)
-        frame, checked = spread(self.frame.take, (fit, check), len(fit))
+        frame, checked = (taken(self.frame, rows) for rows in (fit, check))
         features, matrix = fit_features(frame, self.known.take(fit), self.columns, self.preprocess)
         return features, matrix, features.transform(checked)
 

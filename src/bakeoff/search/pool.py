@@ -8,11 +8,12 @@ import math
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from threadpoolctl import ThreadpoolController
 
@@ -21,6 +22,8 @@ from bakeoff.search.cluster import Cluster, open_cluster
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+_strays = WeakSet[Future[Any]]()
 
 
 @cache
@@ -40,6 +43,11 @@ def one_quiet_thread() -> Iterator[None]:
         warnings.resetwarnings()
         warnings.simplefilter("ignore")
         yield
+
+
+def has_strays() -> bool:
+    """Whether a task that a pool walked away from is still running."""
+    return not all(task.done() for task in _strays)
 
 
 def _call(work: Callable[[Any, Task], Result], shared: Any, task: Task) -> Result:
@@ -70,13 +78,16 @@ class Pool:
     ) -> Iterator[tuple[int, Result]]:
         # Its threads are no daemons: an interpreter that shuts down under a running fit can crash.
         threads = ThreadPoolExecutor(self.jobs)
+        left: dict[Future[Result], int] = {}
         try:
-            left = {threads.submit(call, self.shared, task): at for at, task in enumerate(tasks)}
+            for at, task in enumerate(tasks):
+                left[threads.submit(call, self.shared, task)] = at
             while left and (seconds := deadline - time.time()) > 0:
                 for done in wait(left, min(seconds, 0.25), FIRST_COMPLETED).done:
                     yield left.pop(done), done.result()
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
+            _strays.update(left)
 
     def map(self, work: Callable[[Any, Task], Result], tasks: Sequence[Task]) -> list[Result]:
         """Every result, in the order of the tasks."""

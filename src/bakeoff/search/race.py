@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from bakeoff.cores import is_worth_spreading
 from bakeoff.errors import count
 from bakeoff.model.design import Candidate
 from bakeoff.model.features.encodings import extra_role
@@ -74,7 +75,6 @@ class Race:
         trials = [Trial(candidate) for candidate in candidates]
         for trial in trials:  # one that is raced again starts afresh
             self.predictions.pop(trial.name, None)
-        import_libraries(trial.candidate.model for trial in trials)
         for trial in trials:
             most = find_model(trial.candidate.model).most_rows
             if most and self.fit_rows > most:
@@ -107,6 +107,7 @@ class Race:
         """A fit cannot be interrupted, so none is started that would outlast the budget."""
         last = FoldSample(len(self.scorer.folds) - 1)
         jobs = [Job(family, last, self.deadline) for family in _families(trials)]
+        import_libraries(job.candidates[0].model for job in jobs)
         found = self.pool.run(affordable_rows, jobs, self.deadline)
         self.affordable |= {c.name: rows for job, rows in found if rows for c in job.candidates}
 
@@ -125,8 +126,10 @@ class Race:
         """`needs_one` waits for a first result, whatever the deadline."""
         by_name, families = {trial.name: trial for trial in trials}, self._in_order(trials)
         threads = self.pool.threads(len(families) * len(samples))
-        others = any(f[0].source or extra_role(f[0].encoded_as) for f in families)
-        alone = deadline == math.inf and not others
+        others = any(f[0].sets_its_own_threads or extra_role(f[0].encoded_as) for f in families)
+        # A small fit takes one thread, whatever it is offered.
+        large = {is_worth_spreading(self._rows_of(sample)) for sample in samples}
+        alone = deadline == math.inf and not others and len(large) == 1
         jobs = [
             Job(
                 family,
@@ -139,8 +142,9 @@ class Race:
         ]
         patient = needs_one and deadline < math.inf
         finished = 0
-        while jobs:
+        while jobs and (patient or time.time() < deadline):
             batch, jobs = (jobs[:1], jobs[1:]) if patient else (jobs, [])
+            import_libraries(job.candidates[0].model for job in batch)
             for job, result in self.pool.run(evaluate, batch, math.inf if patient else deadline):
                 finished += 1
                 log.debug("fit", extra={"done": finished, "total": len(families) * len(samples)})
@@ -153,6 +157,10 @@ class Race:
                     else:
                         yield trial, job.sample, result, result.scores[at]
         self.out_of_time = time.time() >= self.deadline
+
+    def _rows_of(self, sample: FoldSample) -> int:
+        rows = len(self.scorer.folds[sample.fold].fit)
+        return min(rows, sample.fit_rows or rows)
 
     def _in_order(self, trials: list[Trial]) -> list[tuple]:
         """Slow fits first, to keep the cores full. With a deadline, the most promising first."""
@@ -175,8 +183,7 @@ class Race:
             trials, [FoldSample(f, most) for f in folds], needs_one, self.deadline
         ):
             self.predictions.setdefault(trial.name, {})[sample.fold] = scores
-            rows = len(self.scorer.folds[sample.fold].fit)
-            trial.fit_rows = max(trial.fit_rows, min(rows, sample.fit_rows or rows))
+            trial.fit_rows = max(trial.fit_rows, self._rows_of(sample))
             if result.rounds:
                 trial.rounds[sample.fold] = result.rounds
         repeats = {self.scorer.folds[fold].repeat for fold in folds}

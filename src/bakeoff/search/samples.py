@@ -7,7 +7,7 @@ import time
 import numpy as np
 
 from bakeoff.errors import count
-from bakeoff.search.clock import part_of
+from bakeoff.search.clock import part_of, slowness
 from bakeoff.search.evaluator import FoldSample
 from bakeoff.search.race import MOST_FIT_ROWS, NO_TIME, Race
 from bakeoff.search.trials import SampleResult, Trial, is_behind, running
@@ -18,12 +18,16 @@ _FIRST, _GROWTH = 10_000, 4
 _CHECK_ROWS = 20_000
 _HUGE = 300_000  # rows per fit, from which the portfolio ships a single model
 _SHARE = 0.4  # of a budget
+_TWO_FITS = 2  # seconds; with less, a sample would only take the time of the one fold
 
 
 def race_on_samples(race: Race, trials: list[Trial]) -> None:
     """Small samples favour simple models, so each one removes at most the worse half."""
     size, last, ends = _FIRST, len(race.scorer.folds) - 1, part_of(race.deadline, _SHARE)
     most = min(race.fit_rows // _GROWTH, MOST_FIT_ROWS)
+    if race.portfolio and size <= most and race.deadline - time.time() < _TWO_FITS * slowness():
+        race.affordable = {trial.name: _FIRST for trial in trials}
+        return
     while size <= most and len(field := running(trials)) > 1:
         log.debug(f"A sample of {size:,} rows, {count(len(field), 'candidate')}")
         sample, first = FoldSample(last, size, _CHECK_ROWS), race.portfolio and size == _FIRST

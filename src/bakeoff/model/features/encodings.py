@@ -26,6 +26,7 @@ from scipy import special
 from sklearn.preprocessing import QuantileTransformer, SplineTransformer
 
 from bakeoff.bundle import Array
+from bakeoff.cores import by_block
 from bakeoff.model.features.operations import Feature
 
 _SAMPLE = 20_000
@@ -111,6 +112,9 @@ class Encoding:
     def transform(self, matrix: np.ndarray) -> np.ndarray:
         if not self.numbers and not self.one_hot:
             return matrix if len(self.plain) == matrix.shape[1] else matrix[:, self.plain]
+        return by_block(lambda rows: self._encoded(matrix[rows]), len(matrix))
+
+    def _encoded(self, matrix: np.ndarray) -> np.ndarray:
         numbers = matrix[:, self.numbers]
         gaps = np.isnan(numbers)
         numbers = np.where(gaps, self.fills, numbers)

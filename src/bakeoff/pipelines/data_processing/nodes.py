@@ -1,9 +1,7 @@
-import numpy as np
 import pandas as pd
 
 from bakeoff.audit.columns import Audit, audit_rows
 from bakeoff.audit.rows import Labelling, Problem, hold_out, label_rows
-from bakeoff.cores import is_worth_spreading
 from bakeoff.recipe import Recipe
 from bakeoff.recipe.files import as_yaml, recorded
 from bakeoff.report.facts import RunFacts, new_run_id
@@ -12,7 +10,7 @@ from bakeoff.search.clock import Clock
 from bakeoff.table.derive import Timeline
 from bakeoff.table.read.places import Origin, as_origin
 from bakeoff.table.read.source import Reading, read_study
-from bakeoff.table.values.cells import by_column
+from bakeoff.table.values.cells import taken
 from bakeoff.task.observations import Observations
 
 
@@ -35,12 +33,6 @@ def encode_labels(
     return label_rows(raw_table, reading, recipe, run_facts.last_task)
 
 
-def _taken(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
-    if not is_worth_spreading(len(table)):
-        return table.iloc[rows].reset_index(drop=True)
-    return by_column(lambda column: pd.Series(column.array.take(rows), copy=False), table)
-
-
 def split_table(
     raw_table: pd.DataFrame,
     derived_columns: pd.DataFrame,
@@ -51,7 +43,7 @@ def split_table(
 ) -> tuple[pd.DataFrame, Observations, pd.DataFrame, Observations, Problem]:
     whole = raw_table.assign(**derived_columns)
     train, test, problem = hold_out(whole, observations, labelling, run_facts.last_task, recipe)
-    train_rows, test_rows = (_taken(whole, side.row) for side in (train, test))
+    train_rows, test_rows = (taken(whole, side.row) for side in (train, test))
     return train_rows, train, test_rows, test, problem
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bakeoff.cores import spread
 from bakeoff.errors import InputError, count
 from bakeoff.table.read import layout
 from bakeoff.table.read.lines import Records, survey
@@ -71,10 +72,15 @@ def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]
     return [row for row, _ in rows], [end for _, end in rows]
 
 
+def _trimmed(column: pa.ChunkedArray) -> pa.Array:
+    return pc.utf8_trim_whitespace(column.combine_chunks())
+
+
 def _parse(records: Records, names: list[str]) -> Iterator[pd.DataFrame]:
     def frame(tables: list[pa.Table]) -> pd.DataFrame:
-        table = pa.concat_tables([records.schema.empty_table(), *tables]).combine_chunks()
-        cells = [pd.array(pc.utf8_trim_whitespace(column), "str") for column in table.columns]
+        table = pa.concat_tables([records.schema.empty_table(), *tables])
+        trimmed = spread(_trimmed, table.columns, len(table))
+        cells = [pd.array(column, "str") for column in trimmed]
         rows = range(records.records - len(table), records.records)
         return pd.DataFrame(dict(zip(names, cells, strict=True)), rows, copy=False)
 

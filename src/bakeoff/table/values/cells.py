@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api import types
 
-from bakeoff.cores import by_block, spread
+from bakeoff.cores import by_block, is_worth_spreading, spread
 from bakeoff.errors import InputError, listing
 from bakeoff.table.names import match_columns
 
@@ -113,6 +113,12 @@ def from_frame(frame: pd.DataFrame) -> pd.DataFrame:
 def by_column(work: Callable[[pd.Series], pd.Series], frame: pd.DataFrame) -> pd.DataFrame:
     made = spread(work, (column for _, column in frame.items()), len(frame))
     return pd.DataFrame(dict(zip(frame.columns, made, strict=True)), copy=False)
+
+
+def taken(frame: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    if not is_worth_spreading(len(rows)):
+        return frame.iloc[rows].reset_index(drop=True)
+    return by_column(lambda column: pd.Series(column.array.take(rows), copy=False), frame)
 
 
 def row_hashes(frame: pd.DataFrame) -> np.ndarray:
