@@ -93,7 +93,7 @@ def test_only_a_large_fit_gets_threads_that_spin(model):
         inputs = Candidate(model, model, {"n_estimators": 1}), np.ones((rows, 1)), known, task()
         return fit_estimator(*inputs, categorical=[], seed=0, threads=2).estimator.n_jobs
 
-    assert (threads(1_000), threads(50_000)) == (1, 2)
+    assert (threads(1_000), threads(40_000)) == (1, 2)
 
 
 def test_crossed_categories_are_found():

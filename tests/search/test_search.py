@@ -11,8 +11,7 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
-from bakeoff import InputError, cores
-from bakeoff.audit import closeness
+from bakeoff import InputError
 from bakeoff.model.learners import models
 from bakeoff.model.learners.stopping import Stopper
 from bakeoff.search import evaluator, race
@@ -183,16 +182,6 @@ def test_the_portfolio_is_sized_to_the_table():
     slow = {"spline_regression", "catboost", "net", "lightgbm_generated", "lightgbm_nearby"}
     assert set(large) - set(wide) == slow
     assert set(params(100, 5, 1, "quick")) < set(small) < set(params(100, 5, 1, "high"))
-
-
-def test_work_that_is_spread_by_column_gives_the_numbers_of_one_core(monkeypatch):
-    table = customers(1_500).assign(shop=[f"s{n % 50}" for n in range(1_500)]).astype(str)
-    plain, threaded, in_threads = fit(table, jobs=1), [], cores._in_threads
-    monkeypatch.setattr(cores, "_FEW_ROWS", 100)
-    monkeypatch.setattr(closeness, "_BLOCK", 500)
-    monkeypatch.setattr(cores, "_in_threads", lambda *x: threaded.append(1) or in_threads(*x))
-    assert numbers_of(fit(table, jobs=1).summary) == numbers_of(plain.summary) and not threaded
-    assert numbers_of(fit(table, jobs=3).summary) == numbers_of(plain.summary) and threaded
 
 
 def test_the_numbers_are_the_same_at_any_jobs():

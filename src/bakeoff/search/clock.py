@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 # What follows the search takes about this long: once, per training row, and per column.
-_SECONDS = 1.8
+_SECONDS = 2.2
 _SECONDS_PER_ROW = 6e-6
 _SECONDS_PER_COLUMN = 1.5e-3
 _LOOP, _LOOP_SECONDS = "sum(n * n for n in range(100_000))", 0.009  # on a machine that keeps them
