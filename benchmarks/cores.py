@@ -7,13 +7,14 @@ or the recorded one if that was quicker.
 """
 
 import argparse
-import copy
 import heapq
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
+import numpy as np
+import pandas as pd
 from harness import in_memory, mixed_table
 
 from bakeoff import cores
@@ -27,7 +28,6 @@ STAGES = {
     "search": ["choice"],
     "final fit and test": ["model"],
 }
-_STEPS = 240  # a fit's parallel share divides evenly among any number of threads that it is offered
 
 
 def longest(seconds: list[float], workers: int) -> float:
@@ -35,6 +35,11 @@ def longest(seconds: list[float], workers: int) -> float:
     for each in seconds:
         heapq.heappush(ends, heapq.heappop(ends) + each)
     return max(ends)
+
+
+def on_two(work, items) -> None:
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(work, items))
 
 
 @dataclass
@@ -55,10 +60,11 @@ class Recorder:
 
     def __init__(self) -> None:
         self.span, self.pooled, self.repeating, self.fits = Span(), Span(), 0.0, []
-        self.plain_fit, self.plain_once = estimator.fit_estimator, evaluator.FoldData._once
+        self.plain_fold_fit, self.plain_once = evaluator._fit_and_predict, evaluator.FoldData._once
+        self.plain_spread = cores._in_threads
         Pool.run = lambda *arguments: self.run(*arguments)
         evaluator.FoldData._once = lambda *arguments: self.once(*arguments)
-        evaluator.fit_estimator = spec.fit_estimator = self.fit
+        evaluator._fit_and_predict, spec.fit_estimator = self.fold_fit, self.final_fit
         cores._in_threads, cores._at_once = self.spread, self.at_once
 
     def timed(self, work, *arguments) -> tuple[object, Span]:
@@ -68,41 +74,52 @@ class Recorder:
         span.seconds = time.perf_counter() - self.repeating - started
         return result, span
 
-    def threaded(self, parts: list[float], threads: int, on_one, on_two) -> float:
-        """The share that spreads, by the better of two runs on each number of threads."""
-        two, one, again = (self.timed(work)[1].seconds for work in (on_two, on_one, on_two))
-        self.repeating += two + one + again
-        gain = 1 - min(two, again) / min(one, sum(parts))
-        share = min(max(gain / (1 - longest(parts, 2) / sum(parts)), 0), 1)
-        self.span.saved += share * (sum(parts) - longest(parts, threads))
-        return share
+    def again(self, work, *arguments) -> tuple[float, float]:
+        """Its seconds, and those of all threads together."""
+        started, busy = time.perf_counter(), time.process_time()
+        work(*arguments)
+        seconds = time.perf_counter() - started
+        self.repeating += seconds
+        return seconds, time.process_time() - busy
 
-    def fit(self, candidate, rows, *arguments, threads=1, **options):
-        def on(count: int):
-            fresh = options | (
-                {"stop": copy.deepcopy(options["stop"])} if "stop" in options else {}
-            )
-            return partial(self.plain_fit, candidate, rows, *arguments, **fresh, threads=count)
-
-        on_one, on_two = on(1), [on(2), on(2)]
-        fitted, span = self.timed(partial(self.plain_fit, candidate, rows, *arguments, **options))
+    def on_threads(self, work, threads: int, name: str):
+        """`work` takes a number of threads. A library's threads may wait busily, so their share
+        goes by the clock: one fit on two threads, against two fits at once on one thread each.
+        """
+        result, span = self.timed(work, 1)
         if threads > 1:
-            parts = [span.seconds / _STEPS] * _STEPS
-            share = self.threaded(parts, threads, on_one, lambda: on_two.pop()())
-            self.fits.append((span.seconds, candidate.name, threads, share))
-        return fitted
+            runs = [(self.again(work, 2)[0], self.again(on_two, work, [1, 1])[0]) for _ in range(2)]
+            two, one = np.min(runs, axis=0)
+            share = float(np.clip(2 * (1 - two / one), 0, 1))
+            self.span.saved += share * span.seconds * (1 - 1 / threads)
+            self.fits.append((span.seconds, name, threads, share))
+        return result
+
+    def fold_fit(self, data, job, *matrices):
+        def work(threads: int):
+            with cores.on_cores(threads):
+                return self.plain_fold_fit(data, replace(job, threads=threads), *matrices)
+
+        cores._in_threads = self.plain_spread
+        result = self.on_threads(work, job.threads, job.candidates[0].name)
+        cores._in_threads = self.spread
+        return result
+
+    def final_fit(self, candidate, *arguments, threads, **options):
+        def work(count: int):
+            return estimator.fit_estimator(candidate, *arguments, **options, threads=count)
+
+        return self.on_threads(work, threads, candidate.name)
 
     def spread(self, work, items):
-        def on_two() -> None:
-            with ThreadPoolExecutor(2) as pool:
-                list(pool.map(work, items))
-
+        """A thread that waits for the GIL is idle, so here the share goes by how busy two are."""
         threads = cores._cores.get()
         with cores.on_cores(1):
             done = [self.timed(work, item) for item in items]
-            if len(done) > 1:
-                parts = [span.seconds for _, span in done]
-                self.threaded(parts, threads, lambda: [work(item) for item in items], on_two)
+        if len(parts := [span.seconds for _, span in done]) > 1:
+            seconds, busy = self.again(on_two, work, items)
+            share = np.clip((1 - seconds / busy) / (1 - longest(parts, 2) / sum(parts)), 0, 1)
+            self.span.saved += share * (sum(parts) - longest(parts, threads))
         return [result for result, _ in done]
 
     def at_once(self, *steps):
@@ -131,12 +148,6 @@ class Recorder:
             done = [self.timed(work, pool.shared, task) for task in tasks]
         seconds = sum(span.seconds for _, span in done)
         saved = seconds - longest([span.left for _, span in done], CORES)
-        print(
-            len(done),
-            round(seconds, 2),
-            round(seconds - saved, 2),
-            [round(s.left, 2) for _, s in done][:7],
-        )  # DEBUG
         self.span.saved += saved
         self.pooled.seconds += seconds
         self.pooled.saved += saved
@@ -146,12 +157,12 @@ class Recorder:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--amount", action="store_true", help="predict one of the numbers")
+    parser.add_argument("--table", help="a file, in place of the generated million rows")
+    parser.add_argument("--target", default="y", help="x0 is an amount")
     asked = parser.parse_args()
-    table, plain, data = mixed_table(asked.rows), {}, None
-    recipe = {"target": {"column": "x0" if asked.amount else "y"}, "run": {"jobs": 1}}
-    in_memory(table[:500], recipe, "model")  # imports all that a run needs
+    table = pd.read_csv(asked.table) if asked.table else mixed_table(1_000_000)
+    recipe, plain, data = {"target": {"column": asked.target}, "run": {"jobs": 1}}, {}, None
+    in_memory(table.sample(500, random_state=0), recipe, "model")  # imports all that a run needs
     for name, outputs in STAGES.items():
         started, data = time.perf_counter(), in_memory(table, recipe, *outputs, done=data)
         plain[name] = time.perf_counter() - started

@@ -1,7 +1,7 @@
 """A candidate's estimator: fitted by its library, then stored as data."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
@@ -10,7 +10,7 @@ from pydantic import Field
 from sklearn.utils.class_weight import compute_sample_weight
 
 from bakeoff.bundle import Array
-from bakeoff.cores import is_worth_spreading
+from bakeoff.cores import by_block, is_worth_spreading
 from bakeoff.model.design import Candidate
 from bakeoff.model.learners.base import Halves, Learner
 from bakeoff.model.learners.catboost import CatBoostTrees
@@ -91,15 +91,27 @@ class FittedEstimator:
     def _own(self, rows: np.ndarray) -> np.ndarray:
         return (self._learner.amounts if self.scale else self._learner.scores)(self.estimator, rows)
 
+    def _by_block(self, work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
+        """Not for a library that predicts on its own threads, or code that may not bear ours."""
+        if (
+            self._learner.spins
+            or self.candidate.sets_its_own_threads
+            or "." in self.candidate.model
+        ):
+            return work(rows)
+        return by_block(lambda some: work(rows[some]), len(rows))
+
     def scores(self, rows: np.ndarray) -> np.ndarray:
-        return _restored(self, self._own(rows))
+        return _restored(self, self._by_block(self._own, rows))
 
     def scores_at(self, rows: np.ndarray, rounds: Sequence[int]) -> list[np.ndarray]:
-        if self.scale:
-            found = [self._learner.amounts_at(self.estimator, rows, each) for each in rounds]
-        else:
-            found = self._learner.scores_at(self.estimator, rows, rounds)
-        return [_restored(self, scores) for scores in found]
+        def staged(some: np.ndarray) -> np.ndarray:
+            if not self.scale:
+                return np.stack(self._learner.scores_at(self.estimator, some, rounds), axis=1)
+            return np.stack([self._learner.amounts_at(self.estimator, some, n) for n in rounds], 1)
+
+        found = self._by_block(staged, rows)
+        return [_restored(self, np.ascontiguousarray(found[:, at])) for at in range(len(rounds))]
 
     def stored(self, width: int) -> StoredEstimator:
         predictor = self._learner.as_data(self.estimator, bool(self.scale))

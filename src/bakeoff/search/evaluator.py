@@ -169,8 +169,8 @@ def evaluate(data: FoldData, job: Job) -> FoldResult:
     try:
         with on_cores(job.threads):
             about, fit, check = data.encoded(job.sample, job.candidates[0])
-        started = clock()
-        result = _fit_and_predict(data, job, about, fit, check)
+            started = clock()
+            result = _fit_and_predict(data, job, about, fit, check)
     except InputError:
         raise
     except Exception as error:
