@@ -17,6 +17,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _FEW_ROWS = 40_000
+_AHEAD = 4
 _BLOCKS, _LEAST_BLOCK = 16, 10_000  # rows
 _cores = ContextVar("cores", default=1)  # a new thread starts with one, so nothing spreads twice
 
@@ -39,9 +40,13 @@ def is_worth_spreading(rows: int) -> bool:
     return rows >= _FEW_ROWS
 
 
+def cores_for(rows: int) -> int:
+    return _cores.get() if is_worth_spreading(rows) else 1
+
+
 def spread(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
     """The results in the order of the items, which together hold so many rows."""
-    if _cores.get() == 1 or not is_worth_spreading(rows):
+    if cores_for(rows) == 1:
         return [work(item) for item in items]
     return _in_threads(work, list(items))
 
@@ -49,9 +54,9 @@ def spread(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> 
 def spread_as_needed(
     work: Callable[[Item], Result], items: Iterable[Item], rows: int
 ) -> Iterator[Result]:
-    """For a caller that may stop early: no more than one item per core is worked on in vain."""
+    """For a caller that may stop early: only a few items are worked on in vain."""
     left = iter(items)
-    while some := list(itertools.islice(left, _cores.get() if is_worth_spreading(rows) else 1)):
+    while some := list(itertools.islice(left, min(cores_for(rows), _AHEAD))):
         yield from spread(work, some, rows)
 
 
@@ -68,7 +73,7 @@ def side_by_side(
     first: Callable[[], Item], second: Callable[[], Result], rows: int
 ) -> tuple[Item, Result]:
     """Two independent steps at once. Each may still spread its own work."""
-    if _cores.get() == 1 or not is_worth_spreading(rows):
+    if cores_for(rows) == 1:
         return first(), second()
     return _at_once(first, second)
 

@@ -6,12 +6,13 @@ import time
 import numpy as np
 import pandas as pd
 
-from bakeoff.cores import core_count
+from bakeoff.cores import core_count, on_cores
 from bakeoff.findings import Finding
 from bakeoff.model.learners.models import import_libraries
 from bakeoff.model.spec import Blueprint, FinalRows, Model, assemble, fits_of
 from bakeoff.search.evaluator import sample_rows
 from bakeoff.search.pool import has_strays, open_pool
+from bakeoff.spare import release_memory
 from bakeoff.task.observations import Observations
 
 _AT_ONCE = 2_000  # rows
@@ -56,7 +57,9 @@ def fit_models(
             findings.append(Finding("budget", [], message))
             typed, rows = typed.iloc[some], rows.take(some)
     import_libraries(candidate.model for candidate in candidates.values())
-    final = FinalRows(first, list(candidates.values()), typed, rows)
+    with on_cores(1 if has_strays() else jobs):
+        final = FinalRows(first, list(candidates.values()), typed, rows)
+    release_memory(len(rows))
     # Slow fits go first, to keep the cores full.
     order = fits_of(sorted(candidates.values(), key=lambda c: -costs[c.name][0] / c.fits))
     with open_pool(final, jobs) as pool:

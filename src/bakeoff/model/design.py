@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bakeoff.model.features.encodings import extra_role
 from bakeoff.model.learners.models import BASELINE, PERSISTENCE, find_model, takes_weights
 from bakeoff.model.learners.own import own_takes_weights
 from bakeoff.task.base import Task
@@ -36,6 +37,11 @@ class Candidate:
         nested = any(isinstance(value, dict) and "model" in value for value in self.params.values())
         stated = "n_jobs" in find_model(self.model).overlaid({}, self.params)
         return bool(self.source) or nested or stated
+
+    @property
+    def probes_on_one_thread(self) -> bool:
+        """Whether making its features calls LightGBM so. Sifting takes as many as the fit."""
+        return extra_role(self.encoded_as) not in (None, "sifted")
 
     @property
     def takes_weights(self) -> bool:

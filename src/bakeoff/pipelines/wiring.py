@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from types import MethodType, SimpleNamespace
 from typing import Any, cast
 
+import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
 from bakeoff.cores import on_cores
 from bakeoff.recipe import Recipe, parse_recipe
 from bakeoff.search.pool import one_quiet_thread
+from bakeoff.spare import release_memory
 
 RECIPE = "params:recipe"
 HINT = "?"  # after a setting that may change without making the node's datasets stale
@@ -58,6 +60,9 @@ class Step:
             recipe = inputs["recipe"] = self._declared(whole)
             if "goal" in self.reads and "audit" in inputs:
                 recipe.goal = inputs["audit"].task.completed(recipe.goal)
+        release_memory(
+            max((len(x) for x in inputs.values() if isinstance(x, pd.DataFrame)), default=0)
+        )
         with one_quiet_thread(), on_cores(whole.run.jobs if whole else 1):
             return self.function(**inputs, **self.fixed)
 

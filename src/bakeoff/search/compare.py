@@ -59,6 +59,7 @@ def _raced(race: Race, candidates: list[Candidate]) -> list[Trial]:
     trials = race.admit(candidates)
     if not race.exhaustive:
         race_on_samples(race, trials)
+        race.data.forget()
     race.run(trials)
     return trials
 

@@ -112,6 +112,10 @@ class FoldData:
                     del self._cache[next(iter(self._cache))]
             return made
 
+    def forget(self) -> None:
+        with self._guard:
+            self._cache.clear()
+
     def _cached_bytes(self) -> int:
         arrays = {id(x): getattr(x, "nbytes", 0) for made in self._cache.values() for x in made}
         return sum(arrays.values())
@@ -214,7 +218,7 @@ def _fit_and_predict(
     watched = (sample_rows(np.flatnonzero(h), checking.label, _STOP_ROWS) for h in (first, ~first))
     halves = [(check[rows], checking.take(rows)) for rows in watched]
     patience = find_model(candidate.model).learner.patience(candidate.params)
-    stopper = Stopper(patience, job.deadline, relative=fitting.amount is not None)
+    stopper = Stopper(patience, job.deadline, relative=fitting.amount is not None, rows=len(fit))
     estimator, scores = fitted(stop=(stopper, halves)), np.empty((len(check), data.task.outputs))
     for half, rounds in zip((first, ~first), reversed(stopper.best), strict=True):
         (scores[half],) = estimator.scores_at(check[half], [rounds])

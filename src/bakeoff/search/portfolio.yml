@@ -20,6 +20,7 @@ shared:
   high: &high {effort: [2, 2]}
   # Generated features, neighbours and nets need memory and time for every row.
   modest: &modest {rows: [50, {by: effort, from: {0: 100000, 2: 300000}}], columns: [2, 300]}
+  large: &large {rows: [{by: effort, from: {0: 100001, 2: 300001}}, .inf], columns: [2, 300]}
   # Rates rise with the work per round, so that fits stay short on big tables.
   rate: &rate
     by: effort
@@ -86,6 +87,7 @@ classes:
   - {name: lightgbm, model: lightgbm, encoding: levels, stops_early: true, fits: *fits, params: {<<: *booster, num_leaves: 40}}
   - {name: logistic_regression, model: logistic_regression, params: *linear}
   - {name: lightgbm_generated, model: lightgbm, encoding: generated, stops_early: true, fits: *fits, when: *modest, params: *generated}
+  - {name: lightgbm_generated, model: lightgbm, encoding: sifted, stops_early: true, when: *large, params: {<<: *booster, num_leaves: 80}}
   - {name: lightgbm_shallow, model: lightgbm, stops_early: true, params: *shallow}
   - name: lightgbm_nearby
     model: lightgbm
@@ -141,6 +143,7 @@ amounts:
     fits: *fits
     when: *modest
     params: {<<: *generated, num_leaves: {by: rows, from: {0: 24, 5000: 40, 20000: 80}}}
+  - {name: lightgbm_generated, model: lightgbm, encoding: sifted, stops_early: true, when: *large, params: *deep}
   - {name: lightgbm_shallow, model: lightgbm, stops_early: true, params: {<<: *shallow, colsample_bytree: 0.8}}
   - {name: lightgbm_nearby, model: lightgbm, encoding: nearby, stops_early: true, fits: *fits, when: *modest, params: *nearby}
   - {name: kernel, model: kernel, when: *small, params: {}}

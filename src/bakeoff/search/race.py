@@ -14,7 +14,6 @@ import numpy as np
 from bakeoff.cores import is_worth_spreading
 from bakeoff.errors import count
 from bakeoff.model.design import Candidate
-from bakeoff.model.features.encodings import extra_role
 from bakeoff.model.learners.models import find_model, import_libraries
 from bakeoff.search.blend import blend_shares
 from bakeoff.search.evaluator import (
@@ -27,6 +26,7 @@ from bakeoff.search.evaluator import (
 )
 from bakeoff.search.pool import Pool
 from bakeoff.search.trials import Predictions, Scorer, Trial, is_behind, running
+from bakeoff.spare import release_memory
 
 log = logging.getLogger(__name__)
 
@@ -97,6 +97,8 @@ class Race:
             if (alone and done >= first_round) or (self.out_of_time and _any_result(trials)):
                 break
             size = first_round - done if alone else self._step_size(done)
+            if alone and is_worth_spreading(self.fit_rows) and not self.pool.cluster:
+                size = min(size, self.pool.jobs)  # so that a fold left over gets all the cores
             self._run_folds(field, folds[done : done + size], rival is None and not done)
             done += size
             if not self.exhaustive and done < len(folds):
@@ -126,7 +128,7 @@ class Race:
         """`needs_one` waits for a first result, whatever the deadline."""
         by_name, families = {trial.name: trial for trial in trials}, self._in_order(trials)
         threads = self.pool.threads(len(families) * len(samples))
-        others = any(f[0].sets_its_own_threads or extra_role(f[0].encoded_as) for f in families)
+        others = any(f[0].sets_its_own_threads or f[0].probes_on_one_thread for f in families)
         # A small fit takes one thread, whatever it is offered.
         large = {is_worth_spreading(self._rows_of(sample)) for sample in samples}
         alone = deadline == math.inf and not others and len(large) == 1
@@ -145,6 +147,7 @@ class Race:
         while jobs and (patient or time.time() < deadline):
             batch, jobs = (jobs[:1], jobs[1:]) if patient else (jobs, [])
             import_libraries(job.candidates[0].model for job in batch)
+            release_memory(self.fit_rows)
             for job, result in self.pool.run(evaluate, batch, math.inf if patient else deadline):
                 finished += 1
                 log.debug("fit", extra={"done": finished, "total": len(families) * len(samples)})

@@ -10,8 +10,8 @@ splines   the same, with a few smooth curves per number
 smooth    halfway between `scaled` and `normal`: for kernels
 ramps     the same, with a few ramps per number: for the portfolio's net
 
-`generated` and `generated_filled` are `gaps` and `filled` with the generated features, and
-`nearby` is `gaps` with the outcomes of the nearest rows.
+`generated` and `generated_filled` are `gaps` and `filled` with the generated features.
+`sifted` is `gaps` with the best few of those, and `nearby` with the outcomes of the nearest rows.
 What a recipe has encoded passes through every encoding unchanged.
 """
 
@@ -38,6 +38,7 @@ _RAMPS, _ALL_RAMPS = 8, 120  # per number, and in all
 _EXTENDED = {
     "generated": ("gaps", "generated"),
     "generated_filled": ("filled", "generated"),
+    "sifted": ("gaps", "sifted"),
     "nearby": ("gaps", "nearby"),
 }
 
@@ -165,7 +166,7 @@ def _plain_name(name: str) -> str:
 def _takes(name: str, feature: Feature) -> bool:
     """A category of few levels comes either as its level or as its class rate."""
     most_levels = {"gaps": OWN_LEVELS, "filled": 8}.get(_plain_name(name), np.inf)
-    if feature.role in ("code", "generated", "nearby"):
+    if feature.role in ("code", "generated", "sifted", "nearby"):
         return name == "codes" if feature.role == "code" else feature.role == extra_role(name)
     if feature.role in ("level", "level_rate"):
         return (feature.role == "level") == (len(feature.levels) <= most_levels)

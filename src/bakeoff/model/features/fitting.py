@@ -11,7 +11,7 @@ from bakeoff.model.features import operations as ops
 from bakeoff.model.features import signal
 from bakeoff.model.features.encodings import OWN_LEVELS
 from bakeoff.model.features.gaps import fit_middles, has_few_gaps
-from bakeoff.model.features.generated import with_generated
+from bakeoff.model.features.generated import with_generated, with_sifted
 from bakeoff.model.features.nearby import with_nearby
 from bakeoff.model.features.operations import Feature, Features, Operation
 from bakeoff.model.features.rates import CrossFitted, fit_rates, has_few_levels, wanting_rates
@@ -27,7 +27,7 @@ _EVERY_CLASS_CELLS = 5_000_000  # rows times classes, up to which words are read
 Fitted = tuple[Operation, list[Feature]]
 
 # By role, what adds the features that only some encodings take.
-EXTRAS = {"generated": with_generated, "nearby": with_nearby}
+EXTRAS = {"generated": with_generated, "sifted": with_sifted, "nearby": with_nearby}
 
 
 def fit_features(

@@ -30,7 +30,9 @@ Values = Sequence[np.ndarray] | np.ndarray  # one array per feature
 # rate: a class's share among like rows.  level_rate: the same, where `level` says as much.
 # code: a large category's number.       generated: made of several columns, for some trees alone.
 # nearby: from the outcomes of the nearest rows, also for some trees alone.
-Role = Literal["ready", "number", "level", "level_rate", "rate", "code", "generated", "nearby"]
+Role = Literal[
+    "ready", "number", "level", "level_rate", "rate", "code", "generated", "sifted", "nearby"
+]
 
 
 @dataclass(frozen=True)

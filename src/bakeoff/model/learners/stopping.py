@@ -10,6 +10,7 @@ import time
 import numpy as np
 
 _LEAST_GAIN = 1e-4  # in log loss; on a separable table the loss never quite stops falling
+_MANY_ROWS, _SHARE = 50_000, 0.25  # of its rounds so far, a fit on more rows waits for a gain
 _SHORTEST_FIT = 0.5  # seconds, from the end of the first round
 
 
@@ -25,16 +26,23 @@ class Timer:
 
 
 class Stopper:
-    def __init__(self, patience: int, deadline: float, *, relative: bool = False) -> None:
-        self.patience = patience
+    def __init__(
+        self, patience: int, deadline: float, *, relative: bool = False, rows: int = 0
+    ) -> None:
+        self.patience, self.share = patience, _SHARE if rows > _MANY_ROWS else 0
         self.has_time, self.relative = Timer(deadline), relative
         self.best = [1, 1]
         self.lowest = [np.inf, np.inf]
+
+    def _waits(self, best: int) -> float:
+        """On many rows a fit keeps gaining, but too slowly for a few rounds to show it."""
+        return max(self.patience, self.share * best)
 
     def goes_on(self, rounds: int, losses: list[float]) -> bool:
         """A half whose patience has run out is settled, however long the other goes on."""
         for half, loss in enumerate(losses):
             least = _LEAST_GAIN * (abs(loss) if self.relative else 1)
-            if rounds - self.best[half] <= self.patience and loss < self.lowest[half] - least:
+            in_time = rounds - self.best[half] <= self._waits(self.best[half])
+            if in_time and loss < self.lowest[half] - least:
                 self.best[half], self.lowest[half] = rounds, loss
-        return rounds - max(self.best) < self.patience and self.has_time()
+        return rounds - max(self.best) < self._waits(max(self.best)) and self.has_time()
