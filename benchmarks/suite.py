@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from flights import FLIGHTS
 from harness import BAKEOFF, measure
 from sklearn import metrics
 from sklearn.model_selection import train_test_split
@@ -21,7 +22,8 @@ from texts import TEXTS
 
 # Most rows of maternal_health are copies, so a random split would reward memory.
 SUITE = pd.read_csv(SHARED / "suite" / "index.csv", index_col="name").drop("maternal_health")
-ALL = pd.DataFrame({name: (task, "y") for name, (task, _) in TEXTS.items()}, ["task", "target"]).T
+MORE = TEXTS | FLIGHTS
+ALL = pd.DataFrame({name: (task, "y") for name, (task, _) in MORE.items()}, ["task", "target"]).T
 ALL = pd.concat([SUITE[ALL.columns], ALL])
 METRICS = {"binary": "roc_auc", "multiclass": "log_loss", "regression": "rmse"}
 EFFORTS, PEERS = ["quick", "normal", "high"], ["default", "best_v150"]
@@ -39,7 +41,7 @@ def peer_python(work: Path) -> Path:
 
 def split(name: str, seed: int) -> list[pd.DataFrame]:
     task, target = ALL.loc[name]
-    table = TEXTS[name][1]() if name in TEXTS else pd.read_csv(SHARED / "suite" / f"{name}.csv.gz")
+    table = MORE[name][1]() if name in MORE else pd.read_csv(SHARED / "suite" / f"{name}.csv.gz")
     table = table.dropna(subset=target)
     strata = None if task == "regression" else table[target]
     return train_test_split(table, test_size=0.3, random_state=seed, stratify=strata)
