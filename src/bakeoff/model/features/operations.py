@@ -29,7 +29,7 @@ Values = Sequence[np.ndarray] | np.ndarray  # one array per feature
 # ready: encoded as the recipe states.   level: a category's number.
 # rate: a class's share among like rows.  level_rate: the same, where `level` says as much.
 # code: a large category's number.       generated: made of several columns, for some trees alone.
-# nearby: from the outcomes of the nearest rows, also for some trees alone.
+# sifted: the best few generated ones.   nearby: from the outcomes of the nearest rows.
 Role = Literal[
     "ready", "number", "level", "level_rate", "rate", "code", "generated", "sifted", "nearby"
 ]
