@@ -72,3 +72,14 @@ def test_a_large_fit_waits_longer_for_a_slow_gain(rows, best):
     stopper = Stopper(10, np.inf, rows=rows)
     ended = next(n for n, loss in enumerate(losses, 1) if not stopper.goes_on(n, [loss, loss]))
     assert stopper.best == [best, best] and ended == max(best + 10, 1.25 * best * (rows > 50_000))
+
+
+@pytest.mark.parametrize("extend", [generated.with_generated, generated.with_sifted])
+@pytest.mark.parametrize("usual", [None, "none"])
+def test_a_column_that_hardly_varies_forms_no_group(extend, usual):
+    rare = [f"r{n // 200 % 7}" if n % 200 == 0 else usual for n in range(4_000)]
+    found = Prepared(_shops(4_000).assign(rare=rare), related="mixed")
+    frame, known, columns = found.features, found.train_observations, found.audit.columns
+    plain = fit_features(frame, known, columns, Preprocess())
+    made = extend(*plain, frame, known, columns)[0].outputs[len(plain[0].outputs) :]
+    assert "rare" in frame and made and not [f for f in made if "rare" in (f.source, *f.others)]

@@ -30,6 +30,7 @@ _GROUPS, _MEANS = 4, 5
 _FEW_VALUES = 6  # a number with no more is no quantity
 _BASE = 20_011  # its cube is still an exact float
 _ALIKE = 3  # numbers whose spreads are within this factor may be in one unit
+_ONE_GROUP = 0.99
 _SIFTED, _SIFTING_ROWS = 24, 40_000
 
 Keep = Callable[[str], bool]  # by a feature's name
@@ -112,6 +113,11 @@ def _groups(typed: Typed, keys: list[str], means: list[str], keep: Keep) -> Iter
         yield operation, named, operation(typed)
 
 
+def _divides(column: pd.Series) -> bool:
+    """With nearly all rows in one group, its features would take the credit of other columns."""
+    return bool(np.bincount(signal.by_value(column.to_numpy())).max() < _ONE_GROUP * len(column))
+
+
 @dataclass(frozen=True)
 class Plan:
     """The columns that features are made of, the strongest first."""
@@ -126,7 +132,8 @@ class Plan:
         values = {n: frame[n].nunique() for n in strength.index[: 4 * _NUMBERS] if n in usable}
         numbers = [n for n in values if not usable[n].has_levels and values[n] > _FEW_VALUES]
         few = max(2 * _FEW_VALUES, len(frame) // 100)
-        kinds = [n for n in values if usable[n].has_levels or values[n] <= few][:_CATEGORIES]
+        kinds = [n for n in values if usable[n].has_levels or values[n] <= few]
+        kinds = list(itertools.islice((n for n in kinds if _divides(frame[n])), _CATEGORIES))
         return cls(strength, numbers, kinds, [name for name in kinds if values[name] > 4][:_GROUPS])
 
     def made(self, typed: Typed, known: Observations, keep: Keep = bool) -> list[CrossFitted]:
