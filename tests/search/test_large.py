@@ -66,12 +66,15 @@ def test_a_large_table_finds_crossed_categories_and_ships_them(tmp_path):
     assert scored["reason_1"].str.match("x0|x1|shop|day").all()
 
 
-@pytest.mark.parametrize(("rows", "best"), [(50_000, 100), (50_001, 120)])
-def test_a_large_fit_waits_longer_for_a_slow_gain(rows, best):
+@pytest.mark.parametrize(
+    ("rows", "amounts", "best", "last"),
+    [(50_000, False, 100, 110), (50_001, False, 120, 150), (50_001, True, 100, 110)],
+)
+def test_a_large_fit_of_classes_waits_longer_for_a_slow_gain(rows, amounts, best, last):
     losses = [*np.linspace(2, 1, 100), *[1.1] * 19, 0.9, *[1.1] * 100]
-    stopper = Stopper(10, np.inf, rows=rows)
+    stopper = Stopper(10, np.inf, rows=rows, relative=amounts)
     ended = next(n for n, loss in enumerate(losses, 1) if not stopper.goes_on(n, [loss, loss]))
-    assert stopper.best == [best, best] and ended == max(best + 10, 1.25 * best * (rows > 50_000))
+    assert stopper.best == [best, best] and ended == last
 
 
 @pytest.mark.parametrize("extend", [generated.with_generated, generated.with_sifted])

@@ -29,13 +29,16 @@ class Stopper:
     def __init__(
         self, patience: int, deadline: float, *, relative: bool = False, rows: int = 0
     ) -> None:
-        self.patience, self.share = patience, _SHARE if rows > _MANY_ROWS else 0
+        self.patience, self.share = patience, _SHARE if rows > _MANY_ROWS and not relative else 0
         self.has_time, self.relative = Timer(deadline), relative
         self.best = [1, 1]
         self.lowest = [np.inf, np.inf]
 
     def _waits(self, best: int) -> float:
-        """On many rows a fit keeps gaining, but too slowly for a few rounds to show it."""
+        """On many rows a fit keeps gaining, but too slowly for a few rounds to show it.
+
+        Amounts have lower rates and wait longer anyway; more gives them little for much time.
+        """
         return max(self.patience, self.share * best)
 
     def goes_on(self, rounds: int, losses: list[float]) -> bool:
