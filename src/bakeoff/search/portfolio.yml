@@ -87,6 +87,12 @@ classes:
   - {name: lightgbm, model: lightgbm, encoding: levels, stops_early: true, fits: *fits, params: {<<: *booster, num_leaves: 40}}
   - {name: logistic_regression, model: logistic_regression, params: *linear}
   - {name: lightgbm_generated, model: lightgbm, encoding: generated, stops_early: true, fits: *fits, when: *modest, params: *generated}
+  - name: lightgbm_generated # on so many rows, a few large trees do as well in half the time
+    model: lightgbm
+    encoding: sifted
+    stops_early: true
+    when: {<<: *large, rows: [300001, .inf], effort: [0, 1]}
+    params: {<<: *booster, n_estimators: 120, num_leaves: 127, force_col_wise: true}
   - {name: lightgbm_generated, model: lightgbm, encoding: sifted, stops_early: true, when: *large, params: {<<: *booster, num_leaves: 80}}
   - {name: lightgbm_shallow, model: lightgbm, stops_early: true, params: *shallow}
   - name: lightgbm_nearby
