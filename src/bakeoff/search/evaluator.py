@@ -26,6 +26,7 @@ from bakeoff.table.values.columns import Column
 from bakeoff.task.base import Task
 from bakeoff.task.observations import Observations
 
+HUGE = 300_000  # training rows, beyond which the portfolio ships a single model
 _CACHE_BYTES = 400_000_000
 _FIRST_TRIAL_ROWS = 500
 _STOP_ROWS = 20_000  # per half; more would take longer to predict than a round takes to fit
@@ -218,7 +219,8 @@ def _fit_and_predict(
     watched = (sample_rows(np.flatnonzero(h), checking.label, _STOP_ROWS) for h in (first, ~first))
     halves = [(check[rows], checking.take(rows)) for rows in watched]
     patience = find_model(candidate.model).learner.patience(candidate.params)
-    stopper = Stopper(patience, job.deadline, relative=fitting.amount is not None, rows=len(fit))
+    size = len(fit) if len(data.known) <= HUGE else 0  # beyond, the final fit would take too long
+    stopper = Stopper(patience, job.deadline, relative=fitting.amount is not None, rows=size)
     estimator, scores = fitted(stop=(stopper, halves)), np.empty((len(check), data.task.outputs))
     for half, rounds in zip((first, ~first), reversed(stopper.best), strict=True):
         (scores[half],) = estimator.scores_at(check[half], [rounds])

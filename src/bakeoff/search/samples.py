@@ -8,7 +8,7 @@ import numpy as np
 
 from bakeoff.errors import count
 from bakeoff.search.clock import part_of, slowness
-from bakeoff.search.evaluator import FoldSample
+from bakeoff.search.evaluator import HUGE, FoldSample
 from bakeoff.search.race import MOST_FIT_ROWS, NO_TIME, Race
 from bakeoff.search.trials import SampleResult, Trial, is_behind, running
 
@@ -16,7 +16,6 @@ log = logging.getLogger(__name__)
 
 _FIRST, _GROWTH = 10_000, 4
 _CHECK_ROWS = 20_000
-_HUGE = 300_000  # rows per fit, from which the portfolio ships a single model
 _SHARE = 0.4  # of a budget
 _TWO_FITS = 2  # seconds; with less, a sample would only take the time of the one fold
 
@@ -62,7 +61,7 @@ def _thin(
     blocks = race.scorer.block_scores(truth, scores)
     means = race.promise = {name: float(np.nan_to_num(own).mean()) for name, own in blocks.items()}
     ranked = sorted(field, key=lambda trial: -means[trial.name])
-    finalists = (1 if len(race.data.known) > _HUGE else 3) * (1 + race.thorough)
+    finalists = (1 if len(race.data.known) > HUGE else 3) * (1 + race.thorough)
     best = ranked[0].name
     for trial in ranked[finalists if final and race.portfolio else math.ceil(len(ranked) / 2) :]:
         if race.portfolio or is_behind(blocks[best] - blocks[trial.name], 0):
