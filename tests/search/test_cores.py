@@ -61,7 +61,7 @@ def test_work_that_is_spread_gives_the_numbers_of_one_core(request, monkeypatch)
     assert not threaded
     many = fit(table, jobs=3)
     assert threaded and numbers_of(one.summary) == numbers_of(many.summary)
-    assert many.summary["test"]["roc_auc"] == pytest.approx(plain.summary["test"]["roc_auc"])
+    assert numbers_of(many.summary) == numbers_of(plain.summary)
     assert many.summary["findings"] == plain.summary["findings"]
     assert many.reading.sha256 == plain.reading.sha256
     assert many.train_marks.equals(plain.train_marks) and many.fold_roles.equals(plain.fold_roles)
